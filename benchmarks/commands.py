@@ -17,7 +17,7 @@ import numpy as np
 import qbnn_ir as qbnn
 from benchmarks.networks import EXAMPLES, write_model
 from benchmarks.processes import QBNN, timed
-from qbnn_ir.table import text_table
+from qbnn_ir.support.tables import text_table
 
 SHAPE, ROWS, WEIGHTS = (9, 2, 1), 24, "01" * 10
 QUBITS, LAYERS, DEGREE = 4, 3, 6

@@ -12,7 +12,7 @@ from pathlib import Path
 import qbnn_ir as qbnn
 from benchmarks.networks import CASES, dense_task, reference_case, write_model
 from benchmarks.processes import QBNN, timed
-from qbnn_ir.table import text_table
+from qbnn_ir.support.tables import text_table
 
 LEAST_RATIO, MOST_GROWTH = 2, 12
 SHAPES = (20, 1), (16, 4, 1), (12, 4, 3, 1)

@@ -13,7 +13,7 @@ import pennylane as qml
 from numpy.polynomial import polynomial
 
 import qbnn_ir as qbnn
-from qbnn_ir.table import text_table
+from qbnn_ir.support.tables import text_table
 
 EXACT = 1e-10
 POINTS = np.linspace(-1, 1, 2001)

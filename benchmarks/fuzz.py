@@ -15,9 +15,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["qbnn_ir"]):
-    from qbnn_ir import limits
-    from qbnn_ir.diagnostics import QbnnError
     from qbnn_ir.frontend.load import loads
+    from qbnn_ir.support import limits
+    from qbnn_ir.support.diagnostics import QbnnError
 
 from tests.mutations import mutate, seeds
 

@@ -18,7 +18,7 @@ import pennylane as qml
 import tensorcircuit as tc
 
 import qbnn_ir as qbnn
-from qbnn_ir.table import text_table
+from qbnn_ir.support.tables import text_table
 
 LAYERS = {1: 6, 4: 4, 8: 4, 12: 3}  # by qubits
 ROWS = 256

@@ -16,9 +16,9 @@ from benchmarks.networks import CASES, random_task, reference_case
 from qbnn_ir import targets
 from qbnn_ir.analysis.cost import count
 from qbnn_ir.ir.program import DIFFUSER, ORACLE, Program
-from qbnn_ir.table import text_table
-from qbnn_ir.targets.reading import read
-from qbnn_ir.workflows.verify import verify_program
+from qbnn_ir.support.tables import text_table
+from qbnn_ir.targets.readers.reading import read
+from qbnn_ir.workflows.verify.command import verify_program
 
 # Where Qualtran 0.7's estimate with measured uncomputation is below the wide circuit's T count.
 QUALTRAN_T = {"edge2x2": 540, "perceptron16": 3428}

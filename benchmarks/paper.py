@@ -11,11 +11,11 @@ from pathlib import Path
 import qbnn_ir as qbnn
 from benchmarks.paper_figures import Points, confusion_figure, histogram_figure, sweep_figure
 from benchmarks.paper_sweeps import DESIGNS, SWEEPS, Point, measure
-from qbnn_ir.files import write_atomically
-from qbnn_ir.markup import csv_table, markdown_table
-from qbnn_ir.progress import progress_bar
 from qbnn_ir.report.plots import Picture, saved
-from qbnn_ir.workflows.search import SearchResult
+from qbnn_ir.support.files import write_atomically
+from qbnn_ir.support.progress import progress_bar
+from qbnn_ir.support.tables import csv_table, markdown_table
+from qbnn_ir.workflows.grover.run import SearchResult
 
 ROOT = Path(__file__).parent.parent
 DEPTH_FIGURES = {"11": "nodes", "12": "layers", "13": "rows", "15": "bits", "16": "threshold"}

@@ -16,7 +16,7 @@ import numpy as np
 
 import qbnn_ir as qbnn
 from benchmarks.networks import write_model
-from qbnn_ir.table import text_table
+from qbnn_ir.support.tables import text_table
 from tests.absurd import ABSURD
 
 MOST_GROWTH = 12  # for ten times the rows

@@ -15,10 +15,10 @@ import qbnn_ir as qbnn
 from benchmarks.baseline import one_iteration
 from benchmarks.networks import CASES, reference_case
 from qbnn_ir.analysis.cost import count
-from qbnn_ir.table import text_table
-from qbnn_ir.targets.devices import find_device
-from qbnn_ir.targets.reading import read
-from qbnn_ir.targets.routing import route
+from qbnn_ir.support.tables import text_table
+from qbnn_ir.targets.readers.reading import read
+from qbnn_ir.targets.routing.devices import find_device
+from qbnn_ir.targets.routing.router import route
 
 TARGET = 2
 

@@ -25,10 +25,10 @@ from benchmarks.processes import QBNN, timed
 from qbnn_ir.ir.program import ORACLE
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.model.strings import from_numbers
-from qbnn_ir.sim import schedule
-from qbnn_ir.sim.sweep import count_chunks, marks, trace_oracle
-from qbnn_ir.table import text_table
-from qbnn_ir.workflows.measuring import marked_scores
+from qbnn_ir.sim.sweep import codegen
+from qbnn_ir.sim.sweep.marked import count_chunks, marks, trace_oracle
+from qbnn_ir.support.tables import text_table
+from qbnn_ir.workflows.grover.sampler import marked_scores
 
 TOFFOLI = "dataset-folding,popcount-thresholds"
 FORMS = {
@@ -105,11 +105,11 @@ def numpy_instructions(code, weights):
     registers = list(np.empty((code.register_count, weights.shape[1]), np.uint64))
     for place, column in zip(code.places, weights, strict=True):
         registers[place][:] = column
-    functions = {schedule.OR: np.bitwise_or, schedule.XOR: np.bitwise_xor}
+    functions = {codegen.OR: np.bitwise_or, codegen.XOR: np.bitwise_xor}
     for kind, out, left, right in (
         np.frombuffer(code.instructions, np.int32).reshape(-1, 4).tolist()
     ):
-        other = ~registers[right] if kind == schedule.AND_NOT else registers[right]
+        other = ~registers[right] if kind == codegen.AND_NOT else registers[right]
         functions.get(kind, np.bitwise_and)(registers[left], other, out=registers[out])
     register, complemented = code.outputs[0]
     return ~registers[register] if complemented else registers[register]

@@ -10,7 +10,7 @@ import qbnn_ir as qbnn
 from benchmarks.networks import dense_task, reference_case
 from qbnn_ir.model import reference
 from qbnn_ir.model.strings import every_string, from_text
-from qbnn_ir.table import text_table
+from qbnn_ir.support.tables import text_table
 
 WIDTHS = (8, 10, 12, 14, 16, 18)
 

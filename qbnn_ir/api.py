@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
     from qbnn_ir.analysis.cost import Cost
-    from qbnn_ir.workflows.expectation import Evaluator
-    from qbnn_ir.workflows.explain import Explanation
+    from qbnn_ir.workflows.circuits.evaluator import Evaluator
+    from qbnn_ir.workflows.compiling.explain import Explanation
 
 
 def compile(model: Model | Task | Circuit, **options: Any) -> "CompiledProgram":
@@ -41,7 +41,7 @@ class CompiledProgram:
 
     def explain(self) -> "Explanation":
         """Where the gates go, by block and by source line, and what each pass saved."""
-        from qbnn_ir.workflows.explain import explain
+        from qbnn_ir.workflows.compiling.explain import explain
 
         return explain(self.compilation)
 
@@ -53,17 +53,17 @@ class CompiledProgram:
 
     def to(self, target: str, **values: Any) -> Any:
         """The circuit as an SDK's object or as text. `params` and `inputs` bind symbols."""
-        from qbnn_ir.workflows.emit import emit
+        from qbnn_ir.workflows.compiling.emit import emit
 
         return emit(self.compilation, target, **values)
 
     def run(self, **settings: Any) -> Any:
         """Run a search, or a circuit on `inputs`. See `run_search` and `run_circuit`."""
         if isinstance(self.compilation.job, Task):
-            from qbnn_ir.workflows.search import run_search
+            from qbnn_ir.workflows.grover.run import run_search
 
             return run_search(self.compilation, **settings)
-        from qbnn_ir.workflows.expectation import run_circuit
+        from qbnn_ir.workflows.circuits.evaluator import run_circuit
 
         return run_circuit(self.compilation, **settings)
 
@@ -89,7 +89,7 @@ class CompiledProgram:
         return self._evaluator()
 
     def _evaluator(self, **settings: Any) -> "Evaluator":
-        from qbnn_ir.workflows.expectation import Evaluator
+        from qbnn_ir.workflows.circuits.evaluator import Evaluator
 
         return Evaluator(self.compilation, **settings)
 

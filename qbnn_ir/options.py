@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from qbnn_ir.diagnostics import error, unknown
+from qbnn_ir.support.diagnostics import error, unknown
 
 CHOICES = {
     "method": ("counter", "qpe"),

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 from qbnn_ir.analysis.cost import Cost, cost, count
 from qbnn_ir.analysis.depth import depth
 from qbnn_ir.angles import PI, Angle
-from qbnn_ir.diagnostics import error
 from qbnn_ir.ir.program import Program
-from qbnn_ir.limits import SWEPT_WEIGHTS
 from qbnn_ir.lower.arithmetic import lower_arithmetic
 from qbnn_ir.lower.basis import to_basis
 from qbnn_ir.lower.blocks import expand_oracle, lower_blocks
@@ -22,9 +20,11 @@ from qbnn_ir.options import Options
 from qbnn_ir.passes import registry
 from qbnn_ir.passes.cancel_gates import cancel_gates
 from qbnn_ir.passes.relative_phase_toffolis import relax_toffolis
+from qbnn_ir.support.diagnostics import error
+from qbnn_ir.support.limits import SWEPT_WEIGHTS
 
 if TYPE_CHECKING:
-    from qbnn_ir.targets.destination import Destination
+    from qbnn_ir.targets.routing.destination import Destination
 
 # Candidates are tried until their single iterations add up to this many CX.
 _EFFORT = {"cx": 8_000, "depth": 40_000}
@@ -82,7 +82,7 @@ class Compilation:
         if job.solutions is not None or job.iterations is not None:
             return job.solutions
         SWEPT_WEIGHTS.check(job.network.weight_count, job.span)
-        from qbnn_ir.sim.sweep import count_marked
+        from qbnn_ir.sim.sweep.marked import count_marked
 
         # Every oracle for the job marks the same strings, so sweep a cheap one.
         cheap = self
@@ -173,7 +173,7 @@ class Compilation:
     def _destination(self) -> "Destination | None":
         if self.options.device is None:
             return None
-        from qbnn_ir.targets.destination import Destination
+        from qbnn_ir.targets.routing.destination import Destination
 
         return Destination(self.options)
 

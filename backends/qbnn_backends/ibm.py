@@ -13,8 +13,8 @@ from qiskit_ibm_runtime.utils import validate_isa_circuits
 
 from qbnn_backends.qiskit import router
 from qbnn_backends.qiskit.machines import counts_of, for_machine
-from qbnn_ir.diagnostics import counted, error, unknown
-from qbnn_ir.limits import Limit
+from qbnn_ir.support.diagnostics import counted, error, unknown
+from qbnn_ir.support.limits import Limit
 from qbnn_ir.targets.protocol import Counts, Device, Job, Request
 from qbnn_ir.targets.sdk import AMPLITUDE_BYTES, check_memory
 

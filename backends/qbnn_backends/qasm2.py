@@ -7,7 +7,7 @@ from qbnn_ir.ir.controls import break_down
 from qbnn_ir.ir.gates import GATES, decompose
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
-from qbnn_ir.targets.qasm import parse as read
+from qbnn_ir.targets.readers.qasm import parse as read
 from qbnn_ir.targets.symbols import translate
 
 __all__ = ["emit", "read", "serialize"]

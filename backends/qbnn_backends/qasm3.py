@@ -6,7 +6,7 @@ from qbnn_ir.ir.gates import decompose
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
 from qbnn_ir.targets.listing import RESULT_REGISTER, flag_register
-from qbnn_ir.targets.qasm import parse as read
+from qbnn_ir.targets.readers.qasm import parse as read
 from qbnn_ir.targets.symbols import Functions, symbol_names, translate
 
 __all__ = ["emit", "read", "serialize"]

@@ -12,8 +12,8 @@ from qbnn_ir.ir.controls import break_down
 from qbnn_ir.ir.eighths import clifford_t_names, eighths
 from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Repeat, Section, Seq, Within
 from qbnn_ir.ir.program import Program
-from qbnn_ir.limits import EMITTED_GATES
-from qbnn_ir.result import Result
+from qbnn_ir.support.limits import EMITTED_GATES
+from qbnn_ir.support.result import Result
 
 Place: TypeAlias = tuple[str, int]  # a section's name and line
 

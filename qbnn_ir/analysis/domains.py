@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from qbnn_ir.angles import OPERATORS, Angle, Apply, Number, Symbol, fold, symbols
-from qbnn_ir.diagnostics import Span
 from qbnn_ir.model.circuit import Circuit, Evolution, Operation
+from qbnn_ir.support.diagnostics import Span
 
 Values: TypeAlias = Mapping[Symbol, Any]  # a number, or an array with one for each row
 

@@ -9,7 +9,7 @@ import sys
 import typer
 
 from qbnn_ir.cli import commands
-from qbnn_ir.diagnostics import QbnnError
+from qbnn_ir.support.diagnostics import QbnnError
 
 
 def main(arguments: list[str] | None = None) -> None:

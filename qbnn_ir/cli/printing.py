@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import qbnn_ir as qbnn
-from qbnn_ir.result import Result
+from qbnn_ir.support.result import Result
 
 if TYPE_CHECKING:
     from qbnn_ir.model.model import Model

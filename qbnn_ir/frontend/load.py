@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
-from qbnn_ir import limits
-from qbnn_ir.diagnostics import Diagnostic, QbnnError, Span, error
-from qbnn_ir.frontend.declarations import Declarations
-from qbnn_ir.frontend.problems import placed
+from qbnn_ir.frontend.expressions.syntax import Source, parse
+from qbnn_ir.frontend.language.declarations import Declarations
 from qbnn_ir.frontend.reading import read_text
-from qbnn_ir.frontend.syntax import Source, parse
 from qbnn_ir.model.model import Model
+from qbnn_ir.support import limits
+from qbnn_ir.support.checks import placed
+from qbnn_ir.support.diagnostics import Diagnostic, QbnnError, Span, error
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from qbnn_ir.diagnostics import Span, error, quoted
-from qbnn_ir.limits import Limit
+from qbnn_ir.support.diagnostics import Span, error, quoted
+from qbnn_ir.support.limits import Limit
 
 
 def read_bytes(path: Path, limit: Limit) -> bytes:

@@ -9,8 +9,8 @@ from qbnn_ir.ir.nodes import Block, Call, Gate, Node, Repeat, Section, Seq, With
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.text import definition_names, gate_label
 from qbnn_ir.ir.walk import unroll
-from qbnn_ir.limits import Limit
 from qbnn_ir.model.network import Network
+from qbnn_ir.support.limits import Limit
 
 if TYPE_CHECKING:
     Graph: TypeAlias = nx.DiGraph[Any]

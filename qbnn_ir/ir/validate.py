@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from qbnn_ir.angles import Symbol, symbols
-from qbnn_ir.diagnostics import Diagnostic, QbnnError
 from qbnn_ir.ir.gates import GATES
 from qbnn_ir.ir.nodes import Block, Call, Definition, Gate, Node, Repeat, Within
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import definitions, descendants
+from qbnn_ir.support.diagnostics import Diagnostic, QbnnError
 
 
 def validate(program: Program, *, lowered: bool = False) -> None:

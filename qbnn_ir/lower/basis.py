@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from qbnn_ir.angles import show
-from qbnn_ir.diagnostics import error
 from qbnn_ir.ir.controls import break_down
 from qbnn_ir.ir.eighths import clifford_t_names
 from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Repeat, Section, Seq, Within
 from qbnn_ir.ir.program import Program
+from qbnn_ir.support.diagnostics import error
 
 
 def to_basis(program: Program, basis: str) -> Program:

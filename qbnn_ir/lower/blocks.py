@@ -10,7 +10,7 @@ from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import inverse, rewrite
 from qbnn_ir.lower.circuit import expand_evolve
 from qbnn_ir.lower.diffuser import diffuser
-from qbnn_ir.lower.scoring import expand_compare, expand_score
+from qbnn_ir.lower.paper.scoring import expand_compare, expand_score
 from qbnn_ir.options import Options
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import accumulate
 
 from qbnn_ir.angles import PI
-from qbnn_ir.diagnostics import error
 from qbnn_ir.ir.blocks import Compare, Diffuser, Increment, Kick, Qft, Score
 from qbnn_ir.ir.controls import layer
 from qbnn_ir.ir.nodes import Node, Repeat, Section, Seq, Within, seq
 from qbnn_ir.ir.program import DIFFUSER, MEASURE, ORACLE, PREPARE, Program
-from qbnn_ir.lower.wiring import workspace_size
+from qbnn_ir.lower.paper.wiring import workspace_size
 from qbnn_ir.model.task import Task
+from qbnn_ir.support.diagnostics import error
 
 
 def paper_search(task: Task) -> Program:

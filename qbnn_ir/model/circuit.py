@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from itertools import product
 
 from qbnn_ir.angles import Angle, Symbol
-from qbnn_ir.diagnostics import Span
 from qbnn_ir.model.dataset import Samples
 from qbnn_ir.paulis import PauliSum
+from qbnn_ir.support.diagnostics import Span
 
 
 @dataclass(frozen=True)

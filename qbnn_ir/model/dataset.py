@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from qbnn_ir.diagnostics import Span
+from qbnn_ir.support.diagnostics import Span
 
 Bits: TypeAlias = NDArray[np.uint8]
 Label: TypeAlias = tuple[int, ...]

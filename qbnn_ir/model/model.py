@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from qbnn_ir.diagnostics import Diagnostic, Span, error, unknown
 from qbnn_ir.model.circuit import Circuit, Fit
 from qbnn_ir.model.dataset import Dataset, Samples
 from qbnn_ir.model.network import Network
 from qbnn_ir.model.task import Task
+from qbnn_ir.support.diagnostics import Diagnostic, Span, error, unknown
 
 T = TypeVar("T")
 

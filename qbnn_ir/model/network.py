@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from qbnn_ir.diagnostics import Span
+from qbnn_ir.support.diagnostics import Span
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from qbnn_ir.diagnostics import Span, error
 from qbnn_ir.model.dataset import Dataset, Label
 from qbnn_ir.model.network import Network
+from qbnn_ir.support.diagnostics import Span, error
 
 
 @dataclass(frozen=True, eq=False)

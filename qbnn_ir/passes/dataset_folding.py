@@ -6,7 +6,7 @@ from qbnn_ir.ir.blocks import Compare
 from qbnn_ir.ir.nodes import Node
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import rewrite
-from qbnn_ir.lower.wiring import rewire
+from qbnn_ir.lower.paper.wiring import rewire
 
 
 def fold_dataset(program: Program) -> Program:

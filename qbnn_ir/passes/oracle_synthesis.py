@@ -6,14 +6,14 @@ The new oracle has the same action on clean scratch.
 from dataclasses import replace
 
 from qbnn_ir.analysis.depth import depth
-from qbnn_ir.diagnostics import error
 from qbnn_ir.ir.nodes import Node
 from qbnn_ir.ir.program import Program
 from qbnn_ir.lower.arithmetic import lower_in_place
 from qbnn_ir.lower.search import map_oracle
 from qbnn_ir.model.task import Task
 from qbnn_ir.options import Options
-from qbnn_ir.synthesis.search import Priced, oracles
+from qbnn_ir.support.diagnostics import error
+from qbnn_ir.synthesis.plans import Priced, oracles
 
 _SCHEDULED_CX = 100_000  # past this, the CX count stands in for the depth
 # How far an estimate can mislead, as a factor and in gates or layers.

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from qbnn_ir.ir.program import Program
-from qbnn_ir.lower.wiring import rewire
+from qbnn_ir.lower.paper.wiring import rewire
 
 
 def count_ones(program: Program) -> Program:

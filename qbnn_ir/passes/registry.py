@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from qbnn_ir.diagnostics import unknown
 from qbnn_ir.ir.program import Program
 from qbnn_ir.options import Options
 from qbnn_ir.passes.counter_sharing import share_counter
@@ -12,6 +11,7 @@ from qbnn_ir.passes.light_cone import prune_light_cone
 from qbnn_ir.passes.merge_rotations import merge_rotations
 from qbnn_ir.passes.phase_doubling import double_phases
 from qbnn_ir.passes.popcount_thresholds import count_ones
+from qbnn_ir.support.diagnostics import unknown
 
 Passes: TypeAlias = Mapping[str, Callable[[Program], Program]]
 

@@ -6,8 +6,6 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from qbnn_ir.diagnostics import unknown
-from qbnn_ir.markup import html_text
 from qbnn_ir.report.plots import (
     BLUE,
     GREY,
@@ -20,7 +18,9 @@ from qbnn_ir.report.plots import (
     saved,
     styled,
 )
-from qbnn_ir.workflows.comparison import PAPER, QBNN, Comparison, Row, html_summary
+from qbnn_ir.support.diagnostics import unknown
+from qbnn_ir.support.tables import html_text
+from qbnn_ir.workflows.compare.result import PAPER, QBNN, Comparison, Row, html_summary
 
 _PANELS = {
     "two_qubit": "Two-qubit gates",

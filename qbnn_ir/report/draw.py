@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from qbnn_ir.diagnostics import error, unknown
-from qbnn_ir.limits import Limit
 from qbnn_ir.model.circuit import Circuit
 from qbnn_ir.model.model import Model
 from qbnn_ir.model.network import Network
@@ -14,6 +12,8 @@ from qbnn_ir.report.draw_blocks import draw_blocks
 from qbnn_ir.report.draw_circuit import draw_circuit
 from qbnn_ir.report.draw_network import draw_network
 from qbnn_ir.report.plots import OptionalPath, Picture, picture_format, saved
+from qbnn_ir.support.diagnostics import error, unknown
+from qbnn_ir.support.limits import Limit
 
 VIEWS = ("network", "blocks", "circuit")
 DRAWN_GATES = Limit("gates to draw", 2_000, "`qbnn compile --to ir` prints a circuit of any size")

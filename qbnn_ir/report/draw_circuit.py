@@ -8,13 +8,13 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.patches import Rectangle
 
 from qbnn_ir.angles import Number, show, symbols
-from qbnn_ir.diagnostics import counted
 from qbnn_ir.ir.gates import GATES
 from qbnn_ir.ir.graphs import leaf_count
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
 from qbnn_ir.report.outline import Box, Fence, Step, gate_wires, outline
 from qbnn_ir.report.plots import GREEN, GREY, INK, ORANGE, SKY, Picture, new_canvas, plain, styled
+from qbnn_ir.support.diagnostics import counted
 
 _ROW, _FOLD, _NAMES, _CHARACTER = 0.3, 12.0, 0.85, 0.062  # inches
 _LONGEST_LABEL = 36

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from qbnn_ir.model.circuit import Function
 from qbnn_ir.report.plots import GREY, OptionalPath, Picture, new_figure, plain, saved, styled
-from qbnn_ir.workflows.fit import FitResult
+from qbnn_ir.workflows.fit.command import FitResult
 
 _MOST_DOTS = 2_000
 

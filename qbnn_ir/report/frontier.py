@@ -1,7 +1,7 @@
 """The plot of cost against qubits."""
 
 from qbnn_ir.report.plots import OptionalPath, Picture, new_figure, plain, saved, styled
-from qbnn_ir.workflows.frontier import Frontier
+from qbnn_ir.workflows.compiling.frontier import Frontier
 
 _LABELS = {"cx": "CX gates", "t": "T gates", "depth": "depth"}
 

@@ -1,16 +1,16 @@
 """Models and compilations as HTML for Jupyter."""
 
-from qbnn_ir.diagnostics import QbnnError
 from qbnn_ir.lower.blocks import lower_blocks
 from qbnn_ir.lower.circuit import lower_circuit
-from qbnn_ir.markup import html_table, html_text
 from qbnn_ir.model.model import Model
 from qbnn_ir.options import Options
 from qbnn_ir.pipeline import Compilation
 from qbnn_ir.report.draw_circuit import draw_circuit
 from qbnn_ir.report.draw_network import draw_network
 from qbnn_ir.report.plots import Picture, inline_svg
-from qbnn_ir.workflows.check import check
+from qbnn_ir.support.diagnostics import QbnnError
+from qbnn_ir.support.tables import html_table, html_text
+from qbnn_ir.workflows.check.command import check
 
 _PICTURES, _GATES = 4, 40  # at most, in one cell's output
 

@@ -17,8 +17,8 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from qbnn_ir.diagnostics import unknown
-from qbnn_ir.files import write_atomically
+from qbnn_ir.support.diagnostics import unknown
+from qbnn_ir.support.files import write_atomically
 
 OptionalPath: TypeAlias = str | os.PathLike[str] | None
 

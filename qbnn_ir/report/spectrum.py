@@ -2,7 +2,6 @@
 
 from matplotlib.axes import Axes
 
-from qbnn_ir.diagnostics import error
 from qbnn_ir.report.plots import (
     GREY,
     PALETTE,
@@ -13,7 +12,8 @@ from qbnn_ir.report.plots import (
     saved,
     styled,
 )
-from qbnn_ir.workflows.analysis import Analysis, InputAnalysis
+from qbnn_ir.support.diagnostics import error
+from qbnn_ir.workflows.encodings.result import Analysis, InputAnalysis
 
 _MOST_PANELS = 8
 _MOST_MARKS = 2000  # more than this are drawn as pixels, to keep the file small

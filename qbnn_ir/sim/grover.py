@@ -7,13 +7,13 @@ from fractions import Fraction
 import numpy as np
 
 from qbnn_ir.angles import PI, Angle, as_angle, evaluate
-from qbnn_ir.diagnostics import error
 from qbnn_ir.ir.blocks import Diffuser
 from qbnn_ir.ir.gates import Matrix
 from qbnn_ir.ir.nodes import Gate, Node, Repeat, Section, Seq
 from qbnn_ir.ir.program import MEASURE, ORACLE, PREPARE, Program
 from qbnn_ir.ir.walk import children, unroll
-from qbnn_ir.limits import Limit
+from qbnn_ir.support.diagnostics import error
+from qbnn_ir.support.limits import Limit
 
 SIMULATED_ITERATIONS = Limit(
     "iterations to simulate", 10**9, "`iterations = auto` takes the best count"

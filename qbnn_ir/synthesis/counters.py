@@ -6,7 +6,7 @@ from functools import lru_cache
 from qbnn_ir.ir.nodes import Call, Definition, Node, Within, gate, seq
 from qbnn_ir.logic.xag import Form, Xag
 from qbnn_ir.synthesis import registers
-from qbnn_ir.synthesis.placement import Feed
+from qbnn_ir.synthesis.allocation import Feed
 from qbnn_ir.synthesis.rows import Flagged
 
 

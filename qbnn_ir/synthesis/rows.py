@@ -10,9 +10,9 @@ from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Section, Seq, seq
 from qbnn_ir.logic.threshold import any_of, at_least
 from qbnn_ir.logic.xag import Form, Xag
 from qbnn_ir.model.network import Neuron
-from qbnn_ir.synthesis.front import Unit
-from qbnn_ir.synthesis.placement import Feed, Placement, Step, place
-from qbnn_ir.synthesis.problem import Problem, bias_terms
+from qbnn_ir.synthesis.allocation import Feed, Placement, Step, place
+from qbnn_ir.synthesis.first_layer import Unit
+from qbnn_ir.synthesis.reduction import Problem, bias_terms
 
 
 @dataclass

@@ -18,7 +18,7 @@ from qbnn_ir.logic.tables import threshold_table
 from qbnn_ir.model.dataset import Bits
 from qbnn_ir.model.network import Neuron
 from qbnn_ir.synthesis import registers
-from qbnn_ir.synthesis.problem import bias_terms, is_self_dual
+from qbnn_ir.synthesis.reduction import bias_terms, is_self_dual
 
 _BATCH = 32  # changed inputs in one shared definition
 

@@ -3,7 +3,7 @@
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any, cast
 
-from qbnn_ir.diagnostics import error, unknown
+from qbnn_ir.support.diagnostics import error, unknown
 
 if TYPE_CHECKING:
     from qbnn_ir.targets.protocol import Backend

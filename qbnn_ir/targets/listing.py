@@ -11,7 +11,7 @@ from qbnn_ir.ir.gates import GATES
 from qbnn_ir.ir.nodes import Gate, Node, Repeat, Section, Seq
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import children, on_qubits, unroll
-from qbnn_ir.limits import EMITTED_GATES
+from qbnn_ir.support.limits import EMITTED_GATES
 
 T = TypeVar("T")
 

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qbnn_ir.analysis.cost import count
-from qbnn_ir.diagnostics import error
 from qbnn_ir.ir.gates import GATES
 from qbnn_ir.ir.nodes import Gate, Node, Section, Seq
 from qbnn_ir.ir.program import MEASURE, Program
 from qbnn_ir.ir.walk import rewrite, unroll
-from qbnn_ir.limits import EMITTED_GATES
 from qbnn_ir.model.strings import from_numbers, to_text
+from qbnn_ir.support.diagnostics import error
+from qbnn_ir.support.limits import EMITTED_GATES
 from qbnn_ir.targets.protocol import Counts, Floats
 
 AMPLITUDE_BYTES = 16

@@ -15,10 +15,10 @@ from qbnn_ir.angles import (
     substitute,
     symbols,
 )
-from qbnn_ir.diagnostics import QbnnError, error
 from qbnn_ir.ir.nodes import Gate, Node
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import rewrite
+from qbnn_ir.support.diagnostics import QbnnError, error
 
 Functions = Mapping[str, Callable[..., Any]]
 

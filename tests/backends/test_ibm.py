@@ -10,7 +10,7 @@ import qbnn_ir as qbnn
 from qbnn_backends import ibm
 from qbnn_backends.qiskit import emit
 from qbnn_ir.ir.nodes import gate
-from qbnn_ir.workflows.execute import sample
+from qbnn_ir.workflows.execution.backends import sample
 from tests.backends.mock_ibm import MockService
 from tests.backends.programs import example, measured, program_of
 from tests.models import EXAMPLES

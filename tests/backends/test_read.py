@@ -13,9 +13,9 @@ from qiskit.quantum_info import Operator, random_unitary
 from qiskit.transpiler import CouplingMap
 
 from qbnn_ir import QbnnError, targets
-from qbnn_ir.files import write_atomically
 from qbnn_ir.ir.walk import unroll
-from qbnn_ir.targets.reading import read
+from qbnn_ir.support.files import write_atomically
+from qbnn_ir.targets.readers.reading import read
 from tests.backends.programs import SDKS, every_gate, feed_forward, unitary_of
 from tests.dense import same_up_to_phase
 

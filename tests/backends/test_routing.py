@@ -14,11 +14,11 @@ from qbnn_ir.angles import ONE
 from qbnn_ir.ir.nodes import gate
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.paulis import PauliSum
-from qbnn_ir.targets.devices import estimated_success, find_device
 from qbnn_ir.targets.protocol import Device
-from qbnn_ir.targets.reading import read
-from qbnn_ir.targets.routing import route
-from qbnn_ir.workflows.execute import expectation, sample
+from qbnn_ir.targets.readers.reading import read
+from qbnn_ir.targets.routing.devices import estimated_success, find_device
+from qbnn_ir.targets.routing.router import route
+from qbnn_ir.workflows.execution.backends import expectation, sample
 from tests.backends.programs import (
     action_on_weights,
     every_gate,

@@ -11,7 +11,7 @@ import qbnn_ir as qbnn
 from qbnn_ir.ir.nodes import gate
 from qbnn_ir.model import reference
 from qbnn_ir.model.strings import every_string
-from qbnn_ir.workflows.execute import probabilities, sample
+from qbnn_ir.workflows.execution.backends import probabilities, sample
 from tests.backends.programs import SDKS, every_gate, feed_forward, measured, program_of
 from tests.dense import evolve
 from tests.models import random_task

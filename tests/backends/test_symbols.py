@@ -12,7 +12,7 @@ from qbnn_ir.ir.nodes import gate, seq
 from qbnn_ir.ir.program import Program
 from qbnn_ir.paulis import PauliSum
 from qbnn_ir.targets.symbols import symbol_names
-from qbnn_ir.workflows.execute import expectation
+from qbnn_ir.workflows.execution.backends import expectation
 from tests.backends.programs import SDKS
 from tests.dense import evolve
 

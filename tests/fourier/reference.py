@@ -8,7 +8,7 @@ import qbnn_ir as qbnn
 from qbnn_ir.angles import Symbol, as_angle, evaluate
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.model.circuit import Evolution
-from qbnn_ir.workflows.parameters import parameter_values
+from qbnn_ir.workflows.circuits.parameters import parameter_values
 from tests import dense
 
 MATRICES = [np.eye(2), [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]]

@@ -6,8 +6,8 @@ from scipy.optimize import least_squares
 
 import qbnn_ir as qbnn
 from qbnn_ir.angles import Symbol, apply
-from qbnn_ir.fourier.floors import crossing_bound, error_floor
-from qbnn_ir.fourier.target import Target
+from qbnn_ir.fourier.algebra.target import Target
+from qbnn_ir.fourier.bounds.floors import crossing_bound, error_floor
 from tests.fourier.reference import source
 
 NEVER, UNKNOWN = "impossible", "unknown"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import qbnn_ir as qbnn
-from qbnn_ir.fourier.ranks import least_redundancy
+from qbnn_ir.fourier.bounds.ranks import least_redundancy
 from tests.fourier.reference import circuit, found, rotations, values
 
 POINTS = np.linspace(-0.9, 0.9, 7)

@@ -7,8 +7,8 @@ import pytest
 from numpy.polynomial import chebyshev, polynomial
 
 import qbnn_ir as qbnn
-from qbnn_ir.fourier.target import Target
-from qbnn_ir.fourier.weights import choose_weights
+from qbnn_ir.fourier.algebra.target import Target
+from qbnn_ir.fourier.construction.weights import choose_weights
 from tests.fourier.reference import pauli_matrix, values
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import qbnn_ir as qbnn
-from qbnn_ir import limits
+from qbnn_ir.support import limits
 from tests.absurd import ABSURD
 from tests.models import EXAMPLES
 from tests.mutations import mutate, seeds

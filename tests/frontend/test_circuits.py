@@ -8,7 +8,7 @@ import pytest
 import qbnn_ir as qbnn
 from qbnn_ir.angles import ONE, PI, Symbol, apply, as_angle, evaluate, show
 from qbnn_ir.frontend.builders.circuit import GATE_NAMES
-from qbnn_ir.frontend.expressions import parse_expression
+from qbnn_ir.frontend.expressions.scope import parse_expression
 from qbnn_ir.model.circuit import Evolution, Operation
 from tests.models import EXAMPLES
 

@@ -1,6 +1,6 @@
 import ast
 
-from qbnn_ir import limits
+from qbnn_ir.support import limits
 from tests.models import EXAMPLES
 
 ROOT = EXAMPLES.parent

@@ -1,11 +1,11 @@
 import pytest
 
 from qbnn_ir.angles import PI, Symbol
-from qbnn_ir.diagnostics import QbnnError
 from qbnn_ir.ir.blocks import Qft
 from qbnn_ir.ir.nodes import Call, Definition, Gate, Repeat, Section, Within, gate, seq
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.validate import validate
+from qbnn_ir.support.diagnostics import QbnnError
 
 PAIR = Definition("pair", 2, gate("cx", 0, 1))
 READ = Definition("read", 1, gate("measure", 0))

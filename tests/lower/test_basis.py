@@ -2,12 +2,12 @@ import pytest
 
 from qbnn_ir.analysis.cost import cost
 from qbnn_ir.angles import PI, Symbol
-from qbnn_ir.diagnostics import QbnnError
 from qbnn_ir.ir.gates import GATES, matrix
 from qbnn_ir.ir.nodes import Gate, gate
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.lower.basis import to_basis
+from qbnn_ir.support.diagnostics import QbnnError
 from tests.dense import same_up_to_phase, unitary
 
 CLIFFORD_T = {"x", "y", "z", "h", "s", "sdg", "t", "tdg", "cx"}

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from qbnn_ir.report.comparison_page import comparison_page
-from qbnn_ir.workflows.comparison import Comparison, Row
+from qbnn_ir.workflows.compare.result import Comparison, Row
 
 NAME = '=1+"$a$"|<img src=x onerror="document.title=1">'
 COUNTS = {"qubits": 5, "gates": 3000, "two_qubit": 1234, "two_qubit_depth": 9, "depth": 20}

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from qbnn_ir.angles import PI, as_angle, evaluate
-from qbnn_ir.diagnostics import QbnnError
 from qbnn_ir.ir.blocks import Diffuser
 from qbnn_ir.ir.controls import layer
 from qbnn_ir.ir.nodes import Repeat, Section, gate, seq
 from qbnn_ir.ir.program import MEASURE, ORACLE, PREPARE, Program
 from qbnn_ir.sim.grover import best_iterations, exact_schedule, success_probability
 from qbnn_ir.sim.unknown_count import Misses, iteration_limits
+from qbnn_ir.support.diagnostics import QbnnError
 
 WEIGHTS = (0, 1, 2, 3, 4)
 ORACLE_SECTION = Section(ORACLE, gate("z", 0))

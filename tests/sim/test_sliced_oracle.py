@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from qbnn_ir.angles import PI
-from qbnn_ir.diagnostics import QbnnError
 from qbnn_ir.ir.arithmetic import Lookup, Turn
 from qbnn_ir.ir.blocks import Qft
 from qbnn_ir.ir.nodes import Call, Definition, Repeat, Section, Within, gate, seq
 from qbnn_ir.ir.program import ORACLE, Program
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.model.strings import every_string
-from qbnn_ir.sim.bitslice import look_up, variables
-from qbnn_ir.sim.dyadic import WHOLE, Dyadic
-from qbnn_ir.sim.sweep import count_marked, marks
+from qbnn_ir.sim.sweep.bitslice import look_up, variables
+from qbnn_ir.sim.sweep.dyadic import WHOLE, Dyadic
+from qbnn_ir.sim.sweep.marked import count_marked, marks
+from qbnn_ir.support.diagnostics import QbnnError
 from tests import dense
 
 ARITIES = {"x": 1, "cx": 2, "ccx": 3, "rccx": 3, "mcx": 4, "swap": 2, "h": 1, "s": 1, "t": 1}

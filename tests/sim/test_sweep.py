@@ -14,10 +14,10 @@ from hypothesis import given
 import qbnn_ir as qbnn
 from qbnn_ir.model import reference
 from qbnn_ir.model.strings import every_string, to_text
-from qbnn_ir.sim import sweep as sweeping
-from qbnn_ir.sim import workers
-from qbnn_ir.sim.sweep import count_chunks, marks, sweep, trace_oracle
-from qbnn_ir.sim.sweep_kernel import evaluate
+from qbnn_ir.sim.sweep import marked as sweeping
+from qbnn_ir.sim.sweep import workers
+from qbnn_ir.sim.sweep.kernel import evaluate
+from qbnn_ir.sim.sweep.marked import count_chunks, marks, sweep, trace_oracle
 from tests.models import EXAMPLES, random_task, tasks
 
 DESIGNS = [{}, {"optimize": 0}, {"optimize": 0, "method": "qpe"}, {"method": "qpe"}]

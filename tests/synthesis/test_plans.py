@@ -10,12 +10,12 @@ from qbnn_ir.ir.program import ORACLE, Program
 from qbnn_ir.lower.arithmetic import lower_arithmetic
 from qbnn_ir.model import reference
 from qbnn_ir.model.strings import every_string
-from qbnn_ir.sim.sweep import marks
-from qbnn_ir.synthesis.front import Front
-from qbnn_ir.synthesis.oracle import Plan, build
+from qbnn_ir.sim.sweep.marked import marks
+from qbnn_ir.synthesis.builder import Plan, build
+from qbnn_ir.synthesis.first_layer import Front
 from qbnn_ir.synthesis.prices import Prices
-from qbnn_ir.synthesis.problem import reduce_task
-from qbnn_ir.workflows.verify import verify_program
+from qbnn_ir.synthesis.reduction import reduce_task
+from qbnn_ir.workflows.verify.command import verify_program
 from tests.models import tasks
 
 PLANS = {

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import qbnn_ir as qbnn
 from benchmarks.networks import dense_task, reference_case
 from qbnn_ir.ir.walk import unroll
-from qbnn_ir.workflows.verify import verify_program
+from qbnn_ir.workflows.verify.command import verify_program
 from tests.models import EXAMPLES, tasks
 
 OBJECTIVES = ("cx", "t", "depth", "qubits")

@@ -9,7 +9,7 @@ import cirq
 from qbnn_backends.cirq.emitter import FIXED_GATES
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
-from qbnn_ir.targets.importing import (
+from qbnn_ir.targets.readers.importing import (
     Importer,
     one_qubit_gate,
     read_layout,

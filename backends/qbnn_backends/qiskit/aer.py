@@ -10,8 +10,8 @@ from qiskit import transpile
 from qiskit_aer import AerSimulator
 
 from qbnn_backends.qiskit.emitter import observables
-from qbnn_ir.diagnostics import error
 from qbnn_ir.ir.program import Program
+from qbnn_ir.support.diagnostics import error
 from qbnn_ir.targets.protocol import Counts, Floats
 from qbnn_ir.targets.sdk import AMPLITUDE_BYTES, check_memory, without_results
 from qbnn_ir.targets.symbols import symbol_names

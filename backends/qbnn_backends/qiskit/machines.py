@@ -9,8 +9,8 @@ from qiskit.providers import BackendV2
 from qiskit.transpiler import TranspilerError
 
 from qbnn_backends.qiskit.emitter import emit
-from qbnn_ir.diagnostics import error
 from qbnn_ir.ir.program import Program
+from qbnn_ir.support.diagnostics import error
 from qbnn_ir.targets.listing import RESULT_REGISTER
 from qbnn_ir.targets.protocol import Counts, Request
 from qbnn_ir.targets.sdk import tally

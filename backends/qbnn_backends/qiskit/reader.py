@@ -11,7 +11,7 @@ from qiskit.transpiler.passes import HighLevelSynthesis
 from qbnn_backends.qiskit.emitter import GATE_CLASSES
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
-from qbnn_ir.targets.importing import Importer, table_gate, unreadable, with_open_controls
+from qbnn_ir.targets.readers.importing import Importer, table_gate, unreadable, with_open_controls
 
 # By class, since a custom gate may carry a standard gate's name.
 _NAMES = {kind: name for name, kind in GATE_CLASSES.items()}

@@ -12,7 +12,7 @@ from qiskit.providers import BackendV2
 from qiskit.transpiler import CouplingMap, Target
 from qiskit.transpiler.passes import SabreLayout, SabreSwap
 
-from qbnn_ir.diagnostics import error
+from qbnn_ir.support.diagnostics import error
 from qbnn_ir.targets.protocol import Device, Pair, Routing, Step
 
 _TRIALS = 4  # stated, because Qiskit's default depends on the number of cores

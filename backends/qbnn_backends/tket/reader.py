@@ -10,7 +10,7 @@ from pytket.passes import AutoRebase, DecomposeBoxes
 from qbnn_backends.tket.emitter import OP_TYPES
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
-from qbnn_ir.targets.importing import Importer, read_layout, table_gate, unreadable
+from qbnn_ir.targets.readers.importing import Importer, read_layout, table_gate, unreadable
 
 _NAMES = {kind: name for name, kind in OP_TYPES.items()}
 _NO_EFFECT = (OpType.Barrier, OpType.noop, OpType.Phase)

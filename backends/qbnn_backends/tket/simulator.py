@@ -6,8 +6,8 @@ import numpy as np
 from pytket import Bit, Qubit
 
 from qbnn_backends.tket.emitter import emit, observables
-from qbnn_ir.diagnostics import error
 from qbnn_ir.ir.program import Program
+from qbnn_ir.support.diagnostics import error
 from qbnn_ir.targets.listing import RESULT_REGISTER, Listing
 from qbnn_ir.targets.protocol import Counts, Floats, Request
 from qbnn_ir.targets.sdk import (

@@ -19,7 +19,7 @@ def analyze(
     json: Json = False,
 ) -> None:
     """The redundancy and spectrum of each input of a circuit."""
-    from qbnn_ir.workflows.inputs import parse_inputs
+    from qbnn_ir.workflows.circuits.inputs import parse_inputs
 
     result = qbnn.analyze(
         load_with_warnings(file),

@@ -6,7 +6,7 @@ from typer import Argument, Exit, Option
 import qbnn_ir as qbnn
 from qbnn_ir.cli.arguments import Json, check_picture, compiles
 from qbnn_ir.cli.printing import load_with_warnings, print_result
-from qbnn_ir.files import write_atomically
+from qbnn_ir.support.files import write_atomically
 
 
 @compiles

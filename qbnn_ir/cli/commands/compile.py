@@ -6,8 +6,8 @@ from typer import Option
 import qbnn_ir as qbnn
 from qbnn_ir.cli.arguments import File, Inputs, Output, Params, compiles
 from qbnn_ir.cli.printing import load_with_warnings, say
-from qbnn_ir.diagnostics import error
-from qbnn_ir.files import write_atomically
+from qbnn_ir.support.diagnostics import error
+from qbnn_ir.support.files import write_atomically
 
 
 @compiles
@@ -20,8 +20,8 @@ def compile(
     inputs: Inputs = None,
 ) -> None:
     """Compile a train job or a circuit for an SDK."""
-    from qbnn_ir.workflows.emit import serialize
-    from qbnn_ir.workflows.inputs import parse_inputs
+    from qbnn_ir.workflows.circuits.inputs import parse_inputs
+    from qbnn_ir.workflows.compiling.emit import serialize
 
     compilation = qbnn.compile(load_with_warnings(file), **options).compilation
     content = serialize(

@@ -5,8 +5,8 @@ from typer import Option
 import qbnn_ir as qbnn
 from qbnn_ir.cli.arguments import File, Json, Output, compiles
 from qbnn_ir.cli.printing import load_with_warnings, print_result, say
-from qbnn_ir.diagnostics import error
-from qbnn_ir.result import Result
+from qbnn_ir.support.diagnostics import error
+from qbnn_ir.support.result import Result
 
 
 @compiles

@@ -5,7 +5,7 @@ from typer import Option
 import qbnn_ir as qbnn
 from qbnn_ir.cli.arguments import Backend, File, Inputs, Json, Params, Yes, compiles
 from qbnn_ir.cli.printing import load_with_warnings, print_result
-from qbnn_ir.diagnostics import error
+from qbnn_ir.support.diagnostics import error
 
 
 @compiles
@@ -24,12 +24,12 @@ def run(
 ) -> None:
     """Run a train job's search, or a circuit on given inputs."""
     from qbnn_ir.model.task import Task
-    from qbnn_ir.workflows.measuring import suited
+    from qbnn_ir.workflows.grover.sampler import suited
 
     program = qbnn.compile(load_with_warnings(file), **suited(options, backend))
     job, settings = program.compilation.job, {"backend": backend, "shots": shots, "yes": yes}
     if not isinstance(job, Task):
-        from qbnn_ir.workflows.inputs import parse_inputs
+        from qbnn_ir.workflows.circuits.inputs import parse_inputs
 
         values = qbnn.load_params(params) if params else None
         result = program.run(inputs=parse_inputs(inputs), params=values, **settings)

@@ -7,10 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from qbnn_ir import limits
 from qbnn_ir.angles import ONE, Angle, Symbol, symbols
-from qbnn_ir.diagnostics import Span, counted, error
-from qbnn_ir.frontend import exact
 from qbnn_ir.frontend.builders.names import (
     checked_shape,
     declared_wires,
@@ -19,10 +16,13 @@ from qbnn_ir.frontend.builders.names import (
     symbol_array,
 )
 from qbnn_ir.frontend.builders.observable import Observable
-from qbnn_ir.frontend.problems import about, choice, identifier
+from qbnn_ir.frontend.expressions import constants
 from qbnn_ir.ir.gates import GATES
 from qbnn_ir.model.circuit import Circuit, Evolution, Operation, Variable
 from qbnn_ir.paulis import PauliProduct, PauliSum, commute
+from qbnn_ir.support import limits
+from qbnn_ir.support.checks import about, choice, identifier
+from qbnn_ir.support.diagnostics import Span, counted, error
 
 _ALIASES = {
     "cnot": "cx", "toffoli": "ccx", "fredkin": "cswap", "u": "u3",
@@ -129,7 +129,7 @@ class CircuitBuilder:
         return declared_wires(qubits, self._qubit_count, "qubit").ravel().tolist()
 
     def _angle(self, value: object) -> Angle:
-        angle = exact.finite(value)
+        angle = constants.finite(value)
         for symbol in symbols(angle):
             if symbol not in self._symbols:
                 raise error(f"'{symbol}' is not an input or a parameter of '{self._name}'")
@@ -138,7 +138,7 @@ class CircuitBuilder:
     def _paulis(self, observable: Observable) -> PauliSum:
         paulis = Observable.of(observable).paulis
         for _, coefficient in paulis.terms:
-            exact.constant(coefficient)
+            constants.constant(coefficient)
         if paulis.qubits:
             self._register(paulis.qubits)
         return paulis
@@ -149,7 +149,7 @@ def _starting_values(start: Any, variable: Variable) -> tuple[Angle, ...]:
     if values.shape not in ((), variable.shape, (variable.size,)):
         expected, found = (" x ".join(map(str, s or (1,))) for s in (variable.shape, values.shape))
         raise error(f"expected {expected} starting value{'s' * (variable.size > 1)}, found {found}")
-    return tuple(map(exact.constant, values.ravel())) * (variable.size // values.size)
+    return tuple(map(constants.constant, values.ravel())) * (variable.size // values.size)
 
 
 def _all_commute(products: list[PauliProduct]) -> bool:

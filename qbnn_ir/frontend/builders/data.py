@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qbnn_ir import limits
 from qbnn_ir.angles import evaluate
-from qbnn_ir.diagnostics import Diagnostic, Span, counted, error, quoted, unknown
-from qbnn_ir.frontend import exact
-from qbnn_ir.frontend.builders.labels import Classes, read_labels
-from qbnn_ir.frontend.columns import Column, Locate, column_key
-from qbnn_ir.frontend.problems import about, each, together
+from qbnn_ir.frontend.data.columns import Column, Locate, column_key
+from qbnn_ir.frontend.data.labels import Classes, read_labels
+from qbnn_ir.frontend.expressions import constants
 from qbnn_ir.model.dataset import Bits, Dataset, Label, Samples, equal_rows
+from qbnn_ir.support import limits
+from qbnn_ir.support.checks import about, each, together
+from qbnn_ir.support.diagnostics import Diagnostic, Span, counted, error, quoted, unknown
 
 _STATE_A_THRESHOLD = "to binarise real values, state a threshold: threshold=0.5"
 
@@ -160,4 +160,4 @@ def _bits(column: Column, levels: Mapping[Column, Any]) -> Bits:
 def _level(value: object) -> float:
     if not isinstance(value, Real):
         raise error(f"a threshold must be a number, not {quoted(value)}")
-    return float(evaluate(exact.finite(value)))
+    return float(evaluate(constants.finite(value)))

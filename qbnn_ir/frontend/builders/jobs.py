@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from qbnn_ir import limits
 from qbnn_ir.angles import AngleLike, evaluate, symbols
-from qbnn_ir.diagnostics import QbnnError, Span, counted, error, quoted
-from qbnn_ir.frontend import exact
-from qbnn_ir.frontend.expressions import parse_expression
-from qbnn_ir.frontend.problems import about, choice, each, together, whole
+from qbnn_ir.frontend.expressions import constants
+from qbnn_ir.frontend.expressions.scope import parse_expression
 from qbnn_ir.model.circuit import Circuit, Fit, Function
 from qbnn_ir.model.dataset import Dataset, Label, Samples, equal_rows
 from qbnn_ir.model.network import Network
 from qbnn_ir.model.task import Task, required_score
 from qbnn_ir.options import CHOICES
+from qbnn_ir.support import limits
+from qbnn_ir.support.checks import about, choice, each, together, whole
+from qbnn_ir.support.diagnostics import QbnnError, Span, counted, error, quoted
 
 _LEAST = {"iterations": 0, "solutions": 1, "counter_bits": 1, "steps": 0, "points": 1}
 
@@ -161,14 +161,16 @@ def _check_counter(bits: int, total: int) -> None:
 
 def _function(circuit: Circuit, target: AngleLike | str, interval: Any) -> Function:
     is_text = isinstance(target, str)
-    expression = parse_expression(str(target), circuit.inputs) if is_text else exact.finite(target)
+    expression = (
+        parse_expression(str(target), circuit.inputs) if is_text else constants.finite(target)
+    )
     inputs = {symbol for variable in circuit.inputs for symbol in variable.symbols}
     for symbol in set(symbols(expression)) - inputs:
         raise error(f"'{symbol}' is not an input of '{circuit.name}'")
     ends = np.array(interval, object)
     if ends.shape != (2,):
         raise error("an interval has two ends", help="write it like (-1, 1)")
-    low, high = (float(evaluate(exact.constant(end))) for end in ends)
+    low, high = (float(evaluate(constants.constant(end))) for end in ends)
     if not low < high:
         raise error(f"the interval [{low:g}, {high:g}] is empty", help="put the lower end first")
     return Function(expression, (low, high))

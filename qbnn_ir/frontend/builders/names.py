@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qbnn_ir import limits
-from qbnn_ir.diagnostics import error
-from qbnn_ir.frontend.problems import identifier, whole
 from qbnn_ir.model.circuit import Variable
+from qbnn_ir.support import limits
+from qbnn_ir.support.checks import identifier, whole
+from qbnn_ir.support.diagnostics import error
 
 
 def new_name(name: object, taken: Container[str]) -> str:

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from qbnn_ir import limits
-from qbnn_ir.diagnostics import Span, counted, error, unknown
 from qbnn_ir.frontend.builders.names import checked_shape, declared_wires, new_name, numbered
-from qbnn_ir.frontend.columns import weight_bits
-from qbnn_ir.frontend.problems import about, choice, identifier, together, whole
+from qbnn_ir.frontend.data.columns import weight_bits
 from qbnn_ir.model.circuit import Variable
 from qbnn_ir.model.network import Network, Neuron
+from qbnn_ir.support import limits
+from qbnn_ir.support.checks import about, choice, identifier, together, whole
+from qbnn_ir.support.diagnostics import Span, counted, error, unknown
 
 LAYER_SETTINGS = ("threshold", "product", "share", "weights")
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from qbnn_ir import limits
 from qbnn_ir.angles import ONE
-from qbnn_ir.diagnostics import error
-from qbnn_ir.frontend import exact
+from qbnn_ir.frontend.expressions import constants
 from qbnn_ir.paulis import PauliProduct, PauliSum
+from qbnn_ir.support import limits
+from qbnn_ir.support.diagnostics import error
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,9 @@ class Observable:
     @classmethod
     def of(cls, value: Any) -> "Observable":
         """A number is that multiple of the identity."""
-        return value if isinstance(value, cls) else cls(PauliSum.of([((), exact.constant(value))]))
+        return (
+            value if isinstance(value, cls) else cls(PauliSum.of([((), constants.constant(value))]))
+        )
 
     @classmethod
     def sum(cls, values: Iterable[Any]) -> "Observable":
@@ -46,13 +48,13 @@ class Observable:
     def __mul__(self, other: Any) -> "Observable":
         left, right = self.paulis.terms, self.of(other).paulis.terms
         limits.PAULI_TERMS.check(len(left) * len(right))
-        terms = ((_times(p, q), exact.calculate("*", a, b)) for p, a in left for q, b in right)
+        terms = ((_times(p, q), constants.calculate("*", a, b)) for p, a in left for q, b in right)
         return Observable(PauliSum.of(terms))
 
     __rmul__ = __mul__
 
     def __truediv__(self, other: Any) -> "Observable":
-        return self * exact.calculate("/", ONE, exact.constant(other))
+        return self * constants.calculate("/", ONE, constants.constant(other))
 
 
 def _times(first: PauliProduct, second: PauliProduct) -> PauliProduct:

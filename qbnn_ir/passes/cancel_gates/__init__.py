@@ -10,11 +10,11 @@ from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Repeat, Section, Seq,
 from qbnn_ir.ir.program import DIFFUSER, MEASURE, ORACLE, PREPARE, Program
 from qbnn_ir.ir.usage import Usage
 from qbnn_ir.ir.walk import inverse, on_qubits
-from qbnn_ir.limits import EMITTED_GATES
 from qbnn_ir.passes.cancel_gates.frames import letters
 from qbnn_ir.passes.cancel_gates.fusion import fuse
 from qbnn_ir.passes.cancel_gates.steps import Path, Tagged
 from qbnn_ir.passes.cancel_gates.stream import simplify
+from qbnn_ir.support.limits import EMITTED_GATES
 
 Item: TypeAlias = tuple[Node, Path]  # a gate, or a node that gates do not cross
 

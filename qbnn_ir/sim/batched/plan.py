@@ -17,12 +17,12 @@ from qbnn_ir.ir.gates import decompose
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import unroll
-from qbnn_ir.limits import Limit
 from qbnn_ir.paulis import PauliProduct, PauliSum
 from qbnn_ir.sim.batched.amplitudes import NEGATED
 from qbnn_ir.sim.batched.instructions import Integers
 from qbnn_ir.sim.batched.quaternions import Table
 from qbnn_ir.sim.batched.tape import Tape
+from qbnn_ir.support.limits import Limit
 
 SIMULATED_QUBITS = Limit(
     "qubits to simulate",

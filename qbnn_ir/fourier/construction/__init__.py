@@ -1,0 +1,1 @@
+"""Circuits that compute a given function."""

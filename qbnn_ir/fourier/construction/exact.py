@@ -1,0 +1,69 @@
+"""Circuits that compute a series exactly."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qbnn_ir.fourier.algebra.constants import Precise, Rational, mp, precise
+from qbnn_ir.fourier.algebra.series import Series
+from qbnn_ir.fourier.algebra.target import LINEAR, Target
+from qbnn_ir.fourier.bounds.ranks import degree
+from qbnn_ir.fourier.construction.signal import Signal, Window
+from qbnn_ir.fourier.construction.waves import Waves
+
+
+class Attempt(NamedTuple):
+    model: Waves | Signal
+    error: float  # the largest that we measured
+
+
+def exact_attempt(target: Target, series: Series, encoding: str) -> Attempt | None:
+    """For a series that the encoding can represent. None if it has several square roots."""
+    if encoding == LINEAR:
+        target.check_size([*amplitudes(series).values()])
+    model = Waves.of(amplitudes(series)) if encoding == LINEAR else _signal(series, target)
+    return None if model is None else Attempt(model, _rounding_error(model, target))
+
+
+def amplitudes(series: Series) -> dict[Rational, complex]:
+    return {
+        term.frequency: complex(coefficient) * (2 if term.frequency else 1)
+        for term, coefficient in series.terms.items()
+        if term.frequency >= 0
+    }
+
+
+def _signal(series: Series, target: Target) -> Signal | None:
+    domain = target.interval
+    if series.radicands:
+        ends = {int(slope): float(-offset * slope) for offset, slope in series.radicands}
+        if not len(series.radicands) == len(ends) == 2:
+            return None
+        domain = ends[1], ends[-1]
+    angles = Signal.angles(degree(series))
+    window = Window.of(domain)
+    plain, rooted = ([mp.zero] * (degree(series) + 1) for _ in range(2))
+    for term, coefficient in series.terms.items():
+        (rooted if term.radicands else plain)[term.power] = mp.re(coefficient)
+
+    def value(step: int) -> Precise:
+        """Floats would lose everything to cancellation between high powers."""
+        cosine, sine = mp.cos_sin(2 * mp.pi * step / len(angles))
+        x = window.centre + window.radius * sine
+        root_part = mp.polyval(rooted[::-1], x) if series.radicands else 0
+        return mp.polyval(plain[::-1], x) + window.radius * cosine * root_part
+
+    samples = np.array([float(value(step)) for step in range(len(angles))])
+    target.check_size(samples)
+    return Signal.of(samples, domain)
+
+
+def _rounding_error(model: Waves | Signal, target: Target) -> float:
+    """Floats pick the worst points, which are then judged in full precision."""
+    low, high = model.domain or target.interval
+    points = low + (high - low) * (np.arange(1024) + 0.318) / 1024
+    points = points[np.isfinite(target.raw(points))]
+    values = model(points)
+    worst = np.argsort(-abs(values - target.raw(points)))[:8]
+    errors = (target.limit(precise(points[i])) - values[i] for i in worst)
+    return float(max(filter(np.isfinite, map(abs, errors)), default=0))

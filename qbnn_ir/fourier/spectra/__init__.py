@@ -1,0 +1,1 @@
+"""The frequencies and coefficients that a circuit can give."""

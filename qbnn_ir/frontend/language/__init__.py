@@ -1,0 +1,1 @@
+"""The declarations of a model file, carried out on the builders."""

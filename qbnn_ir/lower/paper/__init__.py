@@ -1,0 +1,1 @@
+"""The oracle as Wrighter and Lopez Alarcon draw it."""

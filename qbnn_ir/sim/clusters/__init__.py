@@ -1,0 +1,1 @@
+"""Runs final gates with amplitudes, on many weight strings at once."""

@@ -1,0 +1,1 @@
+"""Runs an oracle's blocks on every weight string, bit-sliced."""

@@ -1,0 +1,93 @@
+"""Finding every error in one run, and saying where each one is.
+
+A `QbnnError` with no diagnostics means "this depends on something already reported".
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, TypeVar
+
+from qbnn_ir.support.diagnostics import Diagnostic, QbnnError, Span, error, quoted, unknown
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MOST_REPORTED = 100
+
+
+@dataclass(frozen=True)
+class ArgumentFault(Diagnostic):
+    """A fault in one keyword argument. In a model file, the caret goes under that argument."""
+
+    argument: str = ""
+
+
+def each(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """`map`, but going on after an error, and raising all the errors together."""
+    results, failed = [], False
+    found: dict[Diagnostic, None] = {}
+    for item in items:
+        try:
+            results.append(function(item))
+        except QbnnError as problem:
+            failed = True
+            found |= dict.fromkeys(problem.diagnostics)
+            if len(found) >= MOST_REPORTED:
+                break
+    if failed:
+        raise QbnnError(*found)
+    return results
+
+
+def together(*steps: Callable[[], Any]) -> list[Any]:
+    """The results of independent steps, or the errors of them all."""
+    return each(lambda step: step(), steps)
+
+
+@contextmanager
+def placed(where: Callable[[Diagnostic], Span | None]) -> Iterator[None]:
+    """Give a place to the errors that have none yet."""
+    try:
+        yield
+    except QbnnError as problem:
+        raise QbnnError(
+            *(d if d.span else replace(d, span=where(d)) for d in problem.diagnostics)
+        ) from None
+
+
+@contextmanager
+def about(argument: str) -> Iterator[None]:
+    """Blame errors on a keyword argument."""
+    try:
+        yield
+    except QbnnError as problem:
+        raise QbnnError(
+            *(
+                ArgumentFault(d.message, d.span, d.help, argument=argument)
+                for d in problem.diagnostics
+            )
+        ) from None
+
+
+def whole(what: str, value: object, least: int, most: int | None = None) -> int:
+    with about(what):
+        if isinstance(value, Integral) and least <= int(value) <= (most or int(value)):
+            return int(value)
+        limits = f"from {least} to {most:,}" if most else f"from {least} up"
+        raise error(f"{what} must be a whole number {limits}, not {quoted(value)}")
+
+
+def choice(what: str, value: object, choices: Iterable[str]) -> str:
+    with about(what):
+        if not isinstance(value, str) or value not in choices:
+            raise unknown(what, str(value), choices)
+        return value
+
+
+def identifier(name: object) -> str:
+    if not (isinstance(name, str) and name.isidentifier()):
+        help = "use letters, digits and _, and do not start with a digit"
+        raise error(f"{quoted(name)} cannot be a name", help=help)
+    return name

@@ -1,0 +1,137 @@
+"""Rows on the fewest qubits: each neuron clears its own scratch before the next one starts.
+
+Neurons of one shape share a definition, so this also suits networks too large for anything else.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+
+from qbnn_ir.ir.arithmetic import Lookup
+from qbnn_ir.ir.nodes import Call, Definition, Node, Section, Within, gate, seq
+from qbnn_ir.logic.tables import MOST_INPUTS, threshold_table
+from qbnn_ir.logic.threshold import at_least
+from qbnn_ir.logic.xag import Xag
+from qbnn_ir.synthesis import registers
+from qbnn_ir.synthesis.allocation import Feed, place
+from qbnn_ir.synthesis.first_layer import Unit
+from qbnn_ir.synthesis.reduction import Problem, bias_terms
+from qbnn_ir.synthesis.rows import Flagged
+
+
+def sealed_rows(
+    problem: Problem,
+    units: Mapping[int, Unit],
+    meets: Mapping[int, Sequence[int]],
+    width: int,
+    fourier: bool,
+) -> list[Flagged]:
+    qubits = {signal: weights[0] for signal, weights in meets.items() if len(weights) == 1}
+    qubits |= {signal: unit.qubits[-1] for signal, unit in units.items()}
+    homeless = [signal for signal in problem.neurons if signal not in qubits]
+    qubits |= {signal: width + i for i, signal in enumerate(homeless)}
+    sealer = _Sealer(problem, qubits, width + len(homeless), fourier)
+
+    def view(signal: int) -> tuple[object, ...]:
+        neuron = problem.neurons[signal]
+        return neuron.layer, neuron.inputs, neuron.xnor, neuron.fixed
+
+    untracked = (signal for signal in problem.neurons if signal not in units)
+    layers = [sealer.layer(list(signals)) for _, signals in groupby(untracked, view)]
+    return [sealer.flag(row, [layer[row] for layer in layers]) for row in problem.rows]
+
+
+class _Sealer:
+    def __init__(self, problem: Problem, qubits: dict[int, int], scratch: int, fourier: bool):
+        self.problem, self.qubits, self.fourier = problem, qubits, fourier
+        self.scratch = self.width = scratch
+
+    def layer(self, signals: list[int]) -> list[Node]:
+        """For each row, neurons that read the same inputs in the same way."""
+        problem = self.problem
+        first = problem.neurons[signals[0]]
+        bodies: list[Node]
+        if first.fixed:
+            bodies = [seq(*(self._fixed(s, row) for s in signals)) for row in problem.rows]
+        else:
+            fires = [(problem.neurons[signal].weights, self._trained(signal)) for signal in signals]
+            loads = (_load(bits.tobytes()) for bits in problem.patterns(first, problem.rows))
+            bodies = [seq(*[Within(Call(load, w), fire) for w, fire in fires]) for load in loads]
+        return [Section(first.layer, body, first.line) for body in bodies]
+
+    def flag(self, row: int, steps: list[Node]) -> Flagged:
+        outputs = self.problem.network.outputs
+        terms, threshold = self._mismatches(outputs, self.problem.labels[row].tolist(), row, 1)
+        if len(outputs) == 1 and terms:
+            ((flag, amount),) = terms.items()
+            return Flagged(seq(*steps), flag, amount < 0, self.width)
+        compare = self._call(terms, threshold, self.scratch, self.scratch + 1)
+        return Flagged(seq(*steps, compare), self.scratch, False, self.width)
+
+    def _trained(self, signal: int) -> Node:
+        """The same for every row, once the data is XORed into the weights."""
+        neuron = self.problem.neurons[signal]
+        pairs = zip(map(self.qubits.get, neuron.inputs), neuron.weights, strict=True)
+        products = (gate("cx", q, weight) for q, weight in pairs if q is not None and q != weight)
+        terms = dict.fromkeys(neuron.weights, 1) | bias_terms(neuron)
+        fire = self._call(terms, neuron.threshold, self.qubits[signal], self.scratch)
+        return Within(multiply, fire) if (multiply := seq(*products)).nodes else fire
+
+    def _fixed(self, signal: int, row: int) -> Node:
+        neuron = self.problem.neurons[signal]
+        terms, threshold = self._mismatches(neuron.inputs, neuron.flips, row, neuron.threshold)
+        return self._call(terms | bias_terms(neuron), threshold, self.qubits[signal], self.scratch)
+
+    def _mismatches(
+        self, signals: Sequence[int], bits: Sequence[int], row: int, threshold: int
+    ) -> tuple[dict[int, int], int]:
+        """That at least `threshold` signals differ from their bits, as a weighted sum of qubits."""
+        terms: dict[int, int] = {}
+        for signal, bit in zip(signals, bits, strict=True):
+            if signal in self.qubits:
+                terms[self.qubits[signal]] = terms.get(self.qubits[signal], 0) + 1 - 2 * bit
+        return terms, threshold - int((self.problem.known[row, signals] ^ np.array(bits)).sum())
+
+    def _call(self, terms: Mapping[int, int], threshold: int, target: int, scratch: int) -> Call:
+        definition = _threshold(tuple(terms.values()), threshold, self.fourier)
+        end = scratch + definition.width - len(terms) - 1
+        self.width = max(self.width, end)
+        return Call(definition, (*terms, target, *range(scratch, end)))
+
+
+@lru_cache(maxsize=256)
+def _load(bits: bytes) -> Definition:
+    """Eight bits at a time, so that wide rows share their gates."""
+    if len(bits) <= 8:
+        return Definition("load", len(bits), seq(*(gate("x", i) for i, b in enumerate(bits) if b)))
+    parts = (range(len(bits))[start : start + 8] for start in range(0, len(bits), 8))
+    calls = (Call(_load(bits[part.start : part.stop]), tuple(part)) for part in parts)
+    return Definition("load", len(bits), seq(*calls))
+
+
+@lru_cache(maxsize=256)
+def _threshold(amounts: tuple[int, ...], threshold: int, fourier: bool) -> Definition:
+    """Flips the qubit after the inputs if their weighted sum reaches the threshold."""
+    target = len(amounts)
+    least, total = sum(amount for amount in amounts if amount < 0), sum(map(abs, amounts))
+    if fourier and len(amounts) <= MOST_INPUTS:
+        lookup = Lookup(tuple(range(target)), target, threshold_table(amounts, threshold))
+        return Definition("threshold", target + 1, lookup)
+    if fourier and 0 < threshold - least <= total:
+        size, offset = registers.biased(total, threshold - least)
+        register = (*range(target + 1, target + size), target)
+        adds = registers.add(register, list(enumerate(amounts)), offset - least, first=True)
+        turns = [*adds, *registers.read(register)]
+        below = seq(*(turn for turn in turns if turn.target != target))
+        top = seq(*(turn for turn in turns if turn.target == target))
+        return Definition("threshold", target + size, Within(below, top))
+
+    xag: Xag[Feed] = Xag()
+    terms = [(xag.source(qubit), amount) for qubit, amount in enumerate(amounts)]
+    fires = at_least(xag, terms, threshold)
+    adders = place(xag, fires, target + 1)
+    copies = (gate("cx", qubit, target) for qubit in adders.qubits)
+    result = seq(*copies, *[gate("x", target)] * (fires & 1))
+    return Definition("threshold", adders.width, Within(seq(*(n for _, n in adders.steps)), result))

@@ -1,5 +1,0 @@
-"""Reading OpenQASM 2 and 3, with no SDK."""
-
-from qbnn_ir.targets.qasm.interpreter import parse
-
-__all__ = ["parse"]

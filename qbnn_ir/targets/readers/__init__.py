@@ -1,0 +1,1 @@
+"""Circuits from elsewhere, read as programs."""

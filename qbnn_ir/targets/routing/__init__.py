@@ -1,0 +1,1 @@
+"""Fitting a program to a device's couplings."""

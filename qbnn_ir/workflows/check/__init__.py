@@ -1,0 +1,1 @@
+"""`check`: what is wrong with a model file, or looks wrong."""

@@ -1,0 +1,1 @@
+"""Evaluating parameterised circuits and their gradients."""

@@ -1,0 +1,173 @@
+"""The values of a circuit's parameters: starting them, storing them and binding them."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qbnn_ir.analysis.domains import restricted_symbols, value
+from qbnn_ir.angles import Angle, Symbol, as_angle, evaluate, substitute, symbols
+from qbnn_ir.ir.program import Program
+from qbnn_ir.model.circuit import Circuit, Variable
+from qbnn_ir.pipeline import Compilation
+from qbnn_ir.support.diagnostics import Span, error, unknown
+from qbnn_ir.support.files import write_atomically
+from qbnn_ir.targets.symbols import with_angles
+from qbnn_ir.workflows.circuits.domain_errors import check_domain
+from qbnn_ir.workflows.circuits.inputs import (
+    FLOAT,
+    Floats,
+    Inputs,
+    by_symbol,
+    circuit_of,
+    finite,
+    input_rows,
+    real,
+)
+
+Params: TypeAlias = dict[str, Floats]
+ParamsLike: TypeAlias = Mapping[str, ArrayLike] | str | os.PathLike[str]  # or a saved file
+
+FORMAT, VERSION = "qbnn-parameters", 1
+
+
+def starting_values(circuit: Circuit, seed: int | np.random.Generator = 0) -> Params:
+    """As declared, or else random: any angle, but small inside a function such as arcsin."""
+    random, restricted = np.random.default_rng(seed), restricted_symbols(circuit)
+
+    def start(variable: Variable) -> Floats:
+        if variable.start is not None:
+            return np.resize(np.array(list(map(evaluate, variable.start))), variable.size)
+        draws = random.random(variable.size)
+        is_restricted = [symbol in restricted for symbol in variable.symbols]
+        return np.where(is_restricted, 0.1 + 0.4 * draws, np.pi * (2 * draws - 1))
+
+    return {v.name: start(v).reshape(v.shape) for v in circuit.parameters}
+
+
+def save_params(params: Mapping[str, ArrayLike], path: str | os.PathLike[str]) -> None:
+    """Write JSON that `load_params` reads back exactly."""
+    lists = {
+        name: finite(values, f"parameter '{name}'").tolist() for name, values in params.items()
+    }
+    document = {"format": FORMAT, "version": VERSION, "parameters": lists}
+    write_atomically(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+
+
+def load_params(path: str | os.PathLike[str]) -> Params:
+    span = Span(os.fspath(path))
+    advice = "`qbnn fit -o FILE` writes one"
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except OSError as problem:
+        raise error(f"cannot read: {problem.strerror}", span) from None
+    except (ValueError, RecursionError) as problem:
+        raise error(f"not a parameter file: {problem}", span, advice) from None
+    match document:
+        case {"format": "qbnn-parameters", "version": 1, "parameters": dict(lists)}:
+            return {name: finite(v, f"parameter '{name}'", span) for name, v in lists.items()}
+        case {"format": "qbnn-parameters", "version": int(version)} if version != VERSION:
+            message = f"this parameter file has version {version}; version {VERSION} can be read"
+            raise error(message, span, "upgrade qbnn")
+    shape = json.dumps({"format": FORMAT, "version": VERSION, "parameters": {"a": [1, 2]}})
+    raise error("not a parameter file", span, f"{advice}, in the form {shape}")
+
+
+def resolve_params(circuit: Circuit, params: ParamsLike | None, seed: int = 0) -> Params:
+    """Checked values of every parameter. One with declared starting values may be left out."""
+    if params is None:
+        return starting_values(circuit, seed)
+    span = None
+    if isinstance(params, str | os.PathLike):
+        span, params = Span(os.fspath(params)), load_params(params)
+    if not isinstance(params, Mapping):
+        raise error("params must map each parameter's name to its values")
+    resolved = starting_values(circuit, seed)
+    for name in params:
+        if name not in resolved:
+            raise unknown("parameter", str(name), resolved, span)
+    for variable in circuit.parameters:
+        what = f"parameter '{variable.name}'"
+        if variable.name in params:
+            given = finite(params[variable.name], what, span)
+            if given.squeeze().shape != resolved[variable.name].squeeze().shape:
+                raise error(f"{what} has shape {variable.shape}, not {given.shape}", span)
+            resolved[variable.name] = given.reshape(variable.shape)
+        elif variable.start is None:
+            raise error(f"no value for {what}", span or variable.span)
+    return resolved
+
+
+class Layout:
+    """Converts between parameters by name and one flat array, in the order of their symbols.
+
+    A training loop does both at every step, and a NumPy record is the quickest way.
+    """
+
+    def __init__(self, circuit: Circuit, seed: int) -> None:
+        self._circuit, self._seed = circuit, seed
+        self._shapes = [(variable.name, variable.shape) for variable in circuit.parameters]
+        self._record = np.dtype([(name, np.float64, shape) for name, shape in self._shapes])
+
+    def flatten(self, params: Any) -> Floats:
+        """Leaves it to the simulator to notice values that are not finite."""
+        if type(params) is dict and len(params) == len(self._shapes):
+            parts = []
+            for name, shape in self._shapes:
+                part = params.get(name)
+                if type(part) is not np.ndarray:
+                    part = real(params.get(name, ()), f"parameter '{name}'")
+                if part.shape != shape or part.dtype is not FLOAT:
+                    break
+                parts.append(part.tobytes())
+            else:
+                return np.frombuffer(b"".join(parts))
+        resolved = resolve_params(self._circuit, params, self._seed)
+        return np.frombuffer(b"".join(part.tobytes() for part in resolved.values()))
+
+    def by_name(self, flat: Floats) -> Params:
+        record = np.ndarray((), self._record, flat)
+        return {name: record[name] for name, _ in self._shapes}
+
+
+def parameter_values(
+    circuit: Circuit, params: ParamsLike | None, seed: int = 0
+) -> dict[Symbol, float]:
+    resolved = resolve_params(circuit, params, seed)
+    return {s: float(resolved[s.name][s.index]) for v in circuit.parameters for s in v.symbols}
+
+
+def bind(
+    compilation: Compilation, params: ParamsLike | None = None, inputs: Inputs | None = None
+) -> Program:
+    """The final program with numbers for the parameters, the inputs or both."""
+    program = compilation.program
+    if params is None and inputs is None:
+        return program
+    circuit = circuit_of(compilation)
+    values: dict[Symbol, Any] = {}
+    if params is not None:
+        values |= parameter_values(circuit, params)
+    if inputs is not None:
+        rows = input_rows(circuit, inputs)
+        if len(rows) != 1:
+            raise error(f"a circuit holds one value of each input, not {len(rows)}")
+        values |= by_symbol(circuit.inputs, rows[0])
+    check_domain(circuit, values)
+
+    def bound(angle: Angle) -> Angle:
+        used = set(symbols(angle))
+        if used and used <= values.keys():
+            return as_angle(float(value(angle, values)))
+        return substitute(angle, values)
+
+    return replace(
+        with_angles(program, bound),
+        inputs=tuple(symbol for symbol in program.inputs if symbol not in values),
+        parameters=tuple(symbol for symbol in program.parameters if symbol not in values),
+    )

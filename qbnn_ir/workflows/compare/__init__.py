@@ -1,0 +1,1 @@
+"""`compare`: one model through each compiler."""

@@ -1,0 +1,1 @@
+"""`compile` and `cost`: emitting a compilation, and accounting for its gates."""

@@ -1,0 +1,1 @@
+"""`analyze`, `bound` and `synthesize`: what an input encoding can express."""

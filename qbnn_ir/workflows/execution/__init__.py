@@ -1,0 +1,1 @@
+"""Running programs on the SDKs' simulators and on devices."""

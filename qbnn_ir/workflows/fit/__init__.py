@@ -1,0 +1,1 @@
+"""`fit`: training a parameterised circuit."""

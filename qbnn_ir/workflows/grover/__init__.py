@@ -1,0 +1,1 @@
+"""`run`, `train` and `evaluate`: searching for the weights of a network."""

@@ -1,0 +1,1 @@
+"""`verify`: final gates against the reference evaluator."""

@@ -1,0 +1,177 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+import qbnn_ir as qbnn
+from qbnn_ir.model import reference
+from qbnn_ir.model.strings import every_string, from_text, to_text
+from tests.models import EXAMPLES, random_task, tasks
+
+EDGE = EXAMPLES / "edge3x3.qbnn"
+LOPSIDED = """
+network net {
+    input x[3]
+    output y = neuron(x, threshold=3)
+}
+dataset rows {
+    001 -> 1
+    011 -> 0
+    101 -> 0
+}
+train net on rows
+"""
+
+
+def run(model, options=None, **settings):
+    return qbnn.compile(model, **options or {}).run(**settings)
+
+
+@pytest.mark.parametrize(
+    ("case", "marked", "iterations", "success", "best", "best_strings"),
+    [
+        ("neuron2", 1, 1, 1, 4, 1),
+        ("edge2x2", 2, 17, 0.999448, 16, 2),
+        ("edge3x3", 30, 9, 0.996726, 16, 30),
+        ("majority5", 2912, 7, 0.999829, 24, 144),
+        ("perceptron16", 3, 116, 0.999968, 32, 1),
+    ],
+)
+def test_the_known_answers(case, marked, iterations, success, best, best_strings):
+    result = run(qbnn.load(EXAMPLES / f"{case}.qbnn"), top=3000)
+    assert (result.marked, result.iterations, result.correct) == (marked, iterations, best)
+    assert result.success_probability == pytest.approx(success, abs=5e-7)
+    assert sum(s.probability for s in result.solutions) == pytest.approx(success, abs=5e-7)
+    assert [s.correct for s in result.solutions].count(best) == best_strings
+
+
+@pytest.mark.parametrize("design", [{}, {"optimize": 0}, {"optimize": 0, "method": "qpe"}])
+def test_the_published_strings(design):
+    def found(case):
+        return [s.weights for s in run(qbnn.load(EXAMPLES / f"{case}.qbnn"), design).solutions]
+
+    assert found("neuron2") == ["01"]
+    assert found("edge2x2") == ["0101101000", "1010010100"]
+    assert {"000000000000", "111000111000"} < set(found("edge3x3"))
+
+
+@given(tasks())
+def test_any_task_lists_its_marked_strings_or_its_best_score(task):
+    strings = every_string(task.network.weight_count)
+    result = run(task, shots=1, top=256)
+    expected = sorted(to_text(strings[reference.marked(task, strings)]))
+    assert sorted(s.weights for s in result.solutions) == expected
+    allowed = strings[reference.marked(replace(task, min_correct=0), strings)]
+    assert result.correct == max(reference.scores(task, allowed), default=None)
+
+
+def test_the_best_reachable_score_when_nothing_is_marked():
+    seen = 0
+    for seed in range(60):
+        task = random_task(seed, max_weights=10, max_rows=14)
+        task = replace(task, min_correct=task.dataset.total, class_minimums={})
+        best = reference.scores(task, every_string(task.network.weight_count)).max()
+        if best < task.min_correct and seen < 8:
+            result, seen = run(task, shots=1), seen + 1
+            assert (result.marked, result.success_probability, result.solutions) == (0, 0, [])
+            assert result.correct == best == reference.scores(task, from_text([result.weights]))
+            assert f"--min-correct {best}" in str(result)
+    assert seen == 8
+
+
+def test_shots_follow_the_distribution_and_the_seed():
+    model, shots = qbnn.loads(LOPSIDED), 200_000
+    result = run(model, {"iterations": 1}, shots=shots, seed=5)
+    expected = {text: 25 / 32 if text == "110" else 1 / 32 for text in to_text(every_string(3))}
+    assert {t: n / shots for t, n in result.counts.items()} == pytest.approx(expected, abs=0.004)
+    assert result == run(model, {"iterations": 1, "seed": 5}, shots=shots)
+    assert result != run(model, {"iterations": 1}, shots=shots, seed=6)
+
+
+@pytest.mark.parametrize("backend", ["qiskit", "cirq", "tket"])
+def test_an_sdk_gives_the_native_result(backend):
+    native, other = (run(qbnn.loads(LOPSIDED), backend=name) for name in ("native", backend))
+    assert other.success_probability == pytest.approx(native.success_probability)
+    assert [s.weights for s in other.solutions] == ["110"]
+    assert next(iter(other.counts)) == "110"
+
+
+def test_a_noisy_device_gives_frequencies():
+    model = qbnn.load(EXAMPLES / "neuron2.qbnn")
+    result = run(model, {"objective": "qubits"}, backend="ibm:fake_nairobi", shots=400)
+    assert not result.exact
+    assert result.success_probability == result.counts["01"] / 400 > 0.4
+
+
+@pytest.mark.parametrize("design", [{}, {"optimize": 0}, {"optimize": 0, "method": "qpe"}])
+def test_exact_amplification(design):
+    result = run(qbnn.load(EDGE), {"exact_amplification": True, **design})
+    assert result.success_probability == pytest.approx(1, abs=1e-12)
+    assert len(result.counts) == result.marked == 30
+
+
+def test_a_wrong_number_of_solutions_shows_in_the_result():
+    result = run(qbnn.load(EDGE), {"solutions": 7})
+    assert (result.marked, result.iterations) == (30, 18)
+    assert result.success_probability == pytest.approx(np.sin(37 * np.arcsin(30**0.5 / 64)) ** 2)
+
+
+def test_the_command(cli):
+    text = cli("run", EDGE).out
+    assert "16 of 16 correct" in text
+    assert "0.996726" in text
+    assert "####" in text
+    result = json.loads(cli("run", EDGE, "--json", "--top", 3, "--shots", 50).out)
+    assert (result["marked"], result["iterations"], sum(result["counts"].values())) == (30, 9, 50)
+    assert [list(s) for s in result["solutions"]] == [["weights", "correct", "probability"]] * 3
+
+
+def test_the_command_runs_a_circuit(cli, tmp_path):
+    file = tmp_path / "wave.qbnn"
+    file.write_text("circuit c {\n qubits q[1]\n input x\n rx(3 * x) q[0]\n observe Z(q[0])\n}")
+    result = json.loads(cli("run", file, "--input", "x=0.1,0.2", "--json").out)
+    assert result["expectation"] == pytest.approx(np.cos([0.3, 0.6]))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--shots", 0], "shots must be"),
+        (["--shots", 10**12], "shots must be"),
+        (["--top", -1], "top must be"),
+        (["--part", "oracle"], "bare oracle"),
+        (["--backend", "qiskt"], "did you mean 'qiskit'"),
+        (["--backend", "qasm2"], "does not offer"),
+        (["--input", "x=1"], "takes no --input"),
+        (["--iterations", 10**30], "too many iterations"),
+    ],
+)
+def test_bad_usage(cli, arguments, cause):
+    outcome = cli("run", EDGE, *arguments)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert cause in outcome.err
+
+
+def test_a_small_search_loads_no_heavy_library():
+    code = (
+        f"import sys, qbnn_ir as qbnn; qbnn.compile(qbnn.load({str(EDGE)!r})).run();"
+        "sys.exit(str({'numba', 'scipy', 'sympy', 'qiskit'} & {*sys.modules} or '') or 0)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_an_sdks_simulator_gets_the_narrowest_circuit_unless_a_budget_is_given(cli, monkeypatch):
+    widths = []
+
+    def uniform(program, backend):
+        widths.append(program.width)
+        return np.full(2**10, 2**-10)
+
+    monkeypatch.setattr("qbnn_ir.workflows.execution.backends.probabilities", uniform)
+    for budget in [], ["--max-qubits", 26]:
+        assert cli("run", EXAMPLES / "edge2x2.qbnn", "--backend", "cirq", *budget).status == 0
+    assert widths == [16, 26]
