@@ -8,8 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from benchmarks.paper_sweeps import DESIGNS, SWEEPS, Point
 from qbnn_ir.report.plots import BLUE, GREEN, ORANGE, RED, Picture, new_figure, styled
-from qbnn_ir.workflows.grover.evaluate import Confusion
 from qbnn_ir.workflows.grover.run import SearchResult
+from qbnn_ir.workflows.scoring.evaluate import Confusion
 
 Points = Mapping[tuple[str, str, int], Point]  # by sweep, design and value
 

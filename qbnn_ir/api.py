@@ -3,24 +3,20 @@
 Methods import what they need when called: most commands need few of them.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from qbnn_ir.model.circuit import Circuit
 from qbnn_ir.model.model import Model
 from qbnn_ir.model.task import Task
 from qbnn_ir.options import Options
-from qbnn_ir.pipeline import Compilation, compile_job
+from qbnn_ir.pipeline import compile_job
+from qbnn_ir.workflows.circuits.methods import CircuitMethods
 
 if TYPE_CHECKING:
     import networkx as nx
-    import numpy as np
-    from numpy.typing import ArrayLike, NDArray
 
     from qbnn_ir.analysis.cost import Cost
-    from qbnn_ir.workflows.circuits.evaluator import Evaluator
     from qbnn_ir.workflows.compiling.explain import Explanation
 
 
@@ -32,9 +28,7 @@ def compile(model: Model | Task | Circuit, **options: Any) -> "CompiledProgram":
 
 
 @dataclass(frozen=True)
-class CompiledProgram:
-    compilation: Compilation
-
+class CompiledProgram(CircuitMethods):
     def cost(self) -> "Cost":
         """Qubits, gates, depth, CX and T, counted without unrolling."""
         return self.compilation.cost
@@ -66,32 +60,6 @@ class CompiledProgram:
         from qbnn_ir.workflows.circuits.evaluator import run_circuit
 
         return run_circuit(self.compilation, **settings)
-
-    def expectation(
-        self, X: "ArrayLike", params: "Mapping[str, ArrayLike] | None" = None, **settings: Any
-    ) -> "NDArray[np.float64]":
-        """The observable for each row of X, with a column for each if there are several."""
-        return (self._evaluator(**settings) if settings else self._native).expectation(X, params)
-
-    def loss_and_gradient(
-        self,
-        X: "ArrayLike",
-        y: "ArrayLike",
-        params: "Mapping[str, ArrayLike] | None" = None,
-        **settings: Any,
-    ) -> "tuple[float, dict[str, NDArray[np.float64]]]":
-        """The mean squared error against y, and its gradient by parameter name."""
-        evaluator = self._evaluator(**settings) if settings else self._native
-        return evaluator.loss_and_gradient(X, y, params)
-
-    @cached_property
-    def _native(self) -> "Evaluator":
-        return self._evaluator()
-
-    def _evaluator(self, **settings: Any) -> "Evaluator":
-        from qbnn_ir.workflows.circuits.evaluator import Evaluator
-
-        return Evaluator(self.compilation, **settings)
 
     def _repr_html_(self) -> str:
         from qbnn_ir.report.notebook import compilation_html

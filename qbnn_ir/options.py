@@ -8,6 +8,7 @@ from qbnn_ir.support.diagnostics import error, unknown
 
 CHOICES = {
     "method": ("counter", "qpe"),
+    "search": ("plain", "staged"),
     "objective": ("cx", "t", "depth", "qubits"),
     "basis": ("native", "cx", "clifford+t"),
     "part": ("all", "oracle"),
@@ -23,6 +24,7 @@ class Options:
     optimize: int = 1  # 0 is the paper's circuit, literally
     passes: Sequence[str] | None = None  # just these, on top of optimize=0
     method: str | None = None
+    search: str | None = None
     iterations: int | str | None = None  # a number, or "auto"
     solutions: int | None = None
     min_correct: int | str | None = None  # a score, or a percentage such as "90%"

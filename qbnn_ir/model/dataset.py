@@ -1,6 +1,6 @@
 """Labelled rows: bits for networks, real numbers for circuits."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -28,6 +28,10 @@ class Dataset:
     @property
     def total(self) -> int:
         return int(self.points.sum())
+
+    def take(self, rows: Sequence[int] | NDArray[np.intp]) -> "Dataset":
+        at = np.asarray(rows, np.intp)
+        return replace(self, inputs=self.inputs[at], labels=self.labels[at], points=self.points[at])
 
     def merged(self) -> "Dataset":
         """Equal rows as one row with their points summed, in order of first appearance."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
@@ -25,6 +25,14 @@ class Goal:
         return int(self.points.sum())
 
 
+@dataclass(frozen=True)
+class Criterion:
+    """What an oracle tests: on these rows of a task's dataset, each goal reaches its minimum."""
+
+    rows: tuple[int, ...]
+    minimums: tuple[int, ...]  # in the order of `Task.goals`
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     name: str
@@ -37,6 +45,7 @@ class Task:
     solutions: int | None = None
     counter_bits: int | None = None
     span: Span | None = None
+    search: str | None = None  # "plain" or "staged"; None leaves it to the command
 
     @property
     def goals(self) -> tuple[Goal, ...]:
@@ -47,6 +56,26 @@ class Task:
             for label, minimum in self.class_minimums.items()
         )
         return (Goal(points, self.min_correct), *by_class)
+
+    @property
+    def criterion(self) -> Criterion:
+        """What the full oracle tests."""
+        minimums = (self.min_correct, *self.class_minimums.values())
+        return Criterion(tuple(range(len(self.dataset))), minimums)
+
+    def restricted(self, criterion: Criterion) -> "Task":
+        """The task whose marked strings are those that meet `criterion`."""
+        if criterion == self.criterion:
+            return self
+        overall, *by_class = criterion.minimums
+        return replace(
+            self,
+            dataset=self.dataset.take(criterion.rows),
+            min_correct=overall,
+            class_minimums=dict(zip(self.class_minimums, by_class, strict=True)),
+            solutions=None,
+            counter_bits=None,
+        )
 
 
 def required_score(amount: int | str, total: int, span: Span | None = None) -> int:

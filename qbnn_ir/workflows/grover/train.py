@@ -17,9 +17,9 @@ from qbnn_ir.sim.unknown_count import Misses, iteration_limits
 from qbnn_ir.support.diagnostics import error
 from qbnn_ir.support.limits import Limit
 from qbnn_ir.support.progress import progress_bar
-from qbnn_ir.workflows.grover.evaluate import evaluate
 from qbnn_ir.workflows.grover.sampler import NATIVE, Search, check_backend, marked_scores, suited
 from qbnn_ir.workflows.grover.train_result import Improvement, Training
+from qbnn_ir.workflows.scoring.evaluate import evaluate
 
 TRAINED_WEIGHTS = Limit("weights to train", 100, "fix some of the weights, or use `qbnn cost`")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from qbnn_ir.support.result import Result
 from qbnn_ir.support.tables import text_table
-from qbnn_ir.workflows.grover.evaluate import Evaluation
+from qbnn_ir.workflows.scoring.evaluate import Evaluation
 
 
 @dataclass(frozen=True)

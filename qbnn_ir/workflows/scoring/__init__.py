@@ -1,0 +1,1 @@
+"""`evaluate` and `predict`: a trained model on rows of data."""
