@@ -9,6 +9,8 @@ from qbnn_ir.model.dataset import Samples
 from qbnn_ir.paulis import PauliSum
 from qbnn_ir.support.diagnostics import Span
 
+LOSSES = MSE, CROSS_ENTROPY = "mse", "cross_entropy"
+
 
 @dataclass(frozen=True)
 class Variable:
@@ -54,7 +56,7 @@ class Circuit:
     inputs: tuple[Variable, ...]
     parameters: tuple[Variable, ...]
     operations: tuple[Operation | Evolution, ...]  # with loops unrolled
-    observables: tuple[PauliSum, ...]
+    observables: tuple[PauliSum, ...]  # with none, the circuit is wanted for its state
     span: Span | None = None
 
 
@@ -68,9 +70,14 @@ class Function:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """A job that trains a circuit. None leaves a setting to be chosen from the data."""
+
     name: str
     circuit: Circuit
     target: Function | Samples
     steps: int = 500
     points: int | None = None  # how many inputs to sample a Function at
     span: Span | None = None
+    loss: str | None = None  # one of LOSSES
+    batch: int | None = None  # rows in each step
+    validation: float | None = None  # the share of rows held back to choose when to stop

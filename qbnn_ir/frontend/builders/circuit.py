@@ -107,9 +107,6 @@ class CircuitBuilder:
     def build(self) -> Circuit:
         if not self._qubit_count:
             raise error(f"circuit '{self._name}' has no qubits", self._span, "add `qubits q[1]`")
-        if not self._observables:
-            help = "end it with a line like `observe Z(q[0])`"
-            raise error(f"circuit '{self._name}' observes nothing", self._span, help)
         variables = tuple(self._inputs), tuple(self._parameters)
         body = tuple(self._operations), tuple(self._observables)
         return Circuit(self._name, self._qubit_count, *variables, *body, self._span)
