@@ -19,10 +19,9 @@ def predict(network: Network, strings: Bits, inputs: Bits) -> Bits:
         for position, (signal, flip) in enumerate(zip(neuron.inputs, neuron.flips, strict=True)):
             weight = strings[:, neuron.weights[position], None] if neuron.weights else 0
             ones += signals[signal] ^ weight ^ flip
-        bias = np.zeros((len(strings), 1), np.int32)
-        for position in neuron.bias:
-            bias = 2 * bias + strings[:, position, None]
-        signals.append((ones >= neuron.threshold + bias).view(np.uint8))
+        for position, amount in neuron.bias_terms.items():
+            ones += np.int32(amount) * strings[:, position, None]
+        signals.append((ones >= neuron.threshold).view(np.uint8))
     return np.stack([signals[signal] for signal in network.outputs], axis=-1)
 
 
