@@ -4,7 +4,7 @@ from .editor.formatter import fmt as fmt
 from .frontend.builders.circuit import CircuitBuilder as CircuitBuilder
 from .frontend.builders.data import dataset as dataset
 from .frontend.builders.data import samples as samples
-from .frontend.builders.jobs import fit_job as fit_job
+from .frontend.builders.fit import fit_job as fit_job
 from .frontend.builders.jobs import task as task
 from .frontend.builders.network import NetworkBuilder as NetworkBuilder
 from .frontend.data.splitting import split as split

@@ -4,7 +4,7 @@ A `QbnnError` with no diagnostics means "this depends on something already repor
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, TypeVar
@@ -77,6 +77,17 @@ def whole(what: str, value: object, least: int, most: int | None = None) -> int:
             return int(value)
         limits = f"from {least} to {most:,}" if most else f"from {least} up"
         raise error(f"{what} must be a whole number {limits}, not {quoted(value)}")
+
+
+def share(what: str, value: object) -> float:
+    """A part of a whole, from 0 to just under 1, given as a fraction or as a percentage."""
+    text = str(value).strip()
+    with about(what):
+        with suppress(ValueError):
+            part = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+            if 0 <= part < 1:
+                return part
+        raise error(f"{what} must be a share under 100%, like 20% or 0.2, not {quoted(value)}")
 
 
 def choice(what: str, value: object, choices: Iterable[str]) -> str:

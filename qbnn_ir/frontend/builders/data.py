@@ -13,7 +13,15 @@ from qbnn_ir.angles import evaluate
 from qbnn_ir.frontend.data.columns import Column, Locate, column_key
 from qbnn_ir.frontend.data.labels import Classes, read_labels
 from qbnn_ir.frontend.expressions import constants
-from qbnn_ir.model.dataset import Bits, Dataset, Label, Samples, equal_rows
+from qbnn_ir.model.dataset import (
+    Bits,
+    Dataset,
+    Label,
+    Samples,
+    class_indices,
+    equal_rows,
+    first_equal_row,
+)
 from qbnn_ir.support import limits
 from qbnn_ir.support.checks import about, each, together
 from qbnn_ir.support.diagnostics import Diagnostic, Span, counted, error, quoted, unknown
@@ -39,9 +47,12 @@ def dataset(
     return rows
 
 
-def samples(inputs: ArrayLike, targets: ArrayLike, *, name: str = "samples") -> Samples:
-    """Rows of real numbers, for a circuit."""
-    return Table([Column.of("inputs", inputs)], [Column.of("targets", targets)]).samples(name=name)
+def samples(
+    inputs: ArrayLike, targets: ArrayLike, *, classes: Classes | None = None, name: str = "samples"
+) -> Samples:
+    """Rows of real numbers, for a circuit. Targets that are words are classes."""
+    table = Table([Column.of("inputs", inputs)], [Column.of("targets", targets)])
+    return table.samples(classes=classes, name=name)
 
 
 @dataclass(frozen=True)
@@ -78,14 +89,23 @@ class Table:
         points = np.ones(len(inputs), np.int64) if points is None else points
         return Dataset(name, inputs, labels, points, named, span)
 
-    def samples(self, *, name: str, span: Span | None = None) -> Samples:
+    def samples(
+        self, *, classes: Classes | None = None, name: str, span: Span | None = None
+    ) -> Samples:
         if self.weight:
             raise error("rows to fit a circuit to cannot have weights", span)
-        inputs, targets = each(
-            lambda columns: np.hstack(each(Column.numbers, columns), dtype=float),
-            (self.inputs, self.labels),
+
+        def numbers(columns: Sequence[Column]) -> NDArray[np.float64]:
+            return np.hstack(each(Column.numbers, columns), dtype=float)
+
+        if classes is None and np.isfinite(self.labels[0].numbers_or_nan()).any():
+            inputs, targets = each(numbers, (self.inputs, self.labels))
+            return Samples(name, inputs, targets, span)
+        inputs, (labels, named) = together(
+            lambda: numbers(self.inputs), lambda: self._read_labels({}, classes)
         )
-        return Samples(name, inputs, targets, span)
+        indices = class_indices(labels, named.values())
+        return Samples(name, inputs, labels.astype(float), span, (), tuple(named), indices)
 
     def _read_labels(
         self, levels: Mapping[Column, Any], classes: Classes | None
@@ -126,8 +146,7 @@ def row_points(column: Column) -> NDArray[np.int64]:
 
 def contradictions(rows: Dataset, locate: Locate) -> list[Diagnostic]:
     """A warning, if some rows have the same inputs and different labels."""
-    groups = equal_rows(rows.inputs)
-    firsts = np.unique(groups, return_index=True)[1][groups]
+    firsts = first_equal_row(rows.inputs)
     clashes = np.flatnonzero((rows.labels != rows.labels[firsts]).any(axis=1))
     if not len(clashes):
         return []

@@ -1,16 +1,10 @@
-"""`train` and `fit` jobs, and the checks that their parts suit each other."""
+"""`train` jobs, and the checks that their parts suit each other."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from qbnn_ir.angles import AngleLike, evaluate, symbols
-from qbnn_ir.frontend.expressions import constants
-from qbnn_ir.frontend.expressions.scope import parse_expression
-from qbnn_ir.model.circuit import Circuit, Fit, Function
-from qbnn_ir.model.dataset import Dataset, Label, Samples, equal_rows
+from qbnn_ir.model.dataset import Dataset, Label, Samples, distinct_rows
 from qbnn_ir.model.network import Network
 from qbnn_ir.model.task import Task, required_score
 from qbnn_ir.options import CHOICES
@@ -18,7 +12,7 @@ from qbnn_ir.support import limits
 from qbnn_ir.support.checks import about, choice, each, together, whole
 from qbnn_ir.support.diagnostics import QbnnError, Span, counted, error, quoted
 
-_LEAST = {"iterations": 0, "solutions": 1, "counter_bits": 1, "steps": 0, "points": 1}
+_LEAST = {"iterations": 0, "solutions": 1, "counter_bits": 1}
 
 
 def task(
@@ -28,6 +22,7 @@ def task(
     min_correct: int | str | None = None,
     min_per_class: int | str | Mapping[Any, int | str] | None = None,
     method: str = "counter",
+    search: str | None = None,
     iterations: int | str = "auto",
     solutions: int | None = None,
     counter_bits: int | None = None,
@@ -43,7 +38,8 @@ def task(
         raise error(f"every weight of '{network.name}' is fixed", help=help)
     if min_correct is None:
         min_correct = "100%" if min_per_class is None else 0
-    settings = together(
+    search, *settings = together(
+        lambda: job_setting("search", search),
         lambda: job_setting("min_correct", min_correct, dataset),
         lambda: job_setting("min_per_class", min_per_class, dataset) or {},
         lambda: job_setting("method", method),
@@ -51,51 +47,23 @@ def task(
         lambda: _solutions(job_setting("solutions", solutions), network.weight_count),
         lambda: job_setting("counter_bits", counter_bits, dataset),
     )
-    return replace(Task(name or network.name, network, dataset, *settings), span=span)
-
-
-def fit_job(
-    circuit: Circuit,
-    target: Samples | AngleLike | str,
-    interval: Any = (-1, 1),
-    *,
-    steps: int = 500,
-    points: int | None = None,
-    name: str | None = None,
-    span: Span | None = None,
-) -> Fit:
-    """A `fit` job, on samples or on an expression of the circuit's inputs over an interval."""
-    goal: Samples | Function
-    if isinstance(target, Samples):
-        check_inputs(target, circuit.name, sum(variable.size for variable in circuit.inputs))
-        with about("points"):
-            if points is not None:
-                raise error("`points` applies only when fitting to a function")
-        goal, target_count = target, target.targets.shape[1]
-    else:
-        goal, target_count = _function(circuit, target, interval), 1
-    if target_count != len(circuit.observables):
-        has = counted(len(circuit.observables), "observable")
-        targets = counted(target_count, "target")
-        raise error(f"'{circuit.name}' has {has}, but the fit has {targets}")
-    steps, points = job_setting("steps", steps), job_setting("points", points)
-    return Fit(name or circuit.name, circuit, goal, steps, points, span)
+    return replace(
+        Task(name or network.name, network, dataset, *settings), span=span, search=search
+    )
 
 
 def job_setting(key: str, value: Any, dataset: Dataset | None = None) -> Any:
-    """One setting as the job holds it, checked as far as it can be with no network or circuit."""
+    """One setting as the job holds it, checked as far as it can be with no network."""
     if value is None or (key == "iterations" and str(value) == "auto"):
         return None
     with about(key):
-        if key == "method":
+        if key in ("method", "search"):
             return choice(key, value, CHOICES[key])
         if key == "min_correct":
             return required_score(value, dataset.total if dataset else limits.POINTS.most)
         if key == "min_per_class":
             return _class_minimums(value, dataset) if dataset else None
         number = whole(key, value, _LEAST[key])
-        if key == "points":
-            limits.FIT_POINTS.check(number)
         if key == "counter_bits":
             _check_counter(number, dataset.total if dataset else 0)
         return number
@@ -123,7 +91,7 @@ def class_labels(rows: Dataset) -> Mapping[str, Label]:
     """Classes with no name go by their bits."""
     if rows.classes:
         return rows.classes
-    firsts = np.unique(equal_rows(rows.labels), return_index=True)[1]
+    firsts = distinct_rows(rows.labels)
     labels = [[0], [1]] if rows.labels.shape[1] == 1 else sorted(rows.labels[firsts].tolist())
     return {"".join(map(str, label)): tuple(label) for label in labels}
 
@@ -157,20 +125,3 @@ def _check_counter(bits: int, total: int) -> None:
     if bits < total.bit_length():
         help = f"use at least {total.bit_length()}, or leave `counter_bits` out"
         raise error(f"a counter of {counted(bits, 'bit')} cannot count to {total:,}", help=help)
-
-
-def _function(circuit: Circuit, target: AngleLike | str, interval: Any) -> Function:
-    is_text = isinstance(target, str)
-    expression = (
-        parse_expression(str(target), circuit.inputs) if is_text else constants.finite(target)
-    )
-    inputs = {symbol for variable in circuit.inputs for symbol in variable.symbols}
-    for symbol in set(symbols(expression)) - inputs:
-        raise error(f"'{symbol}' is not an input of '{circuit.name}'")
-    ends = np.array(interval, object)
-    if ends.shape != (2,):
-        raise error("an interval has two ends", help="write it like (-1, 1)")
-    low, high = (float(evaluate(constants.constant(end))) for end in ends)
-    if not low < high:
-        raise error(f"the interval [{low:g}, {high:g}] is empty", help="put the lower end first")
-    return Function(expression, (low, high))

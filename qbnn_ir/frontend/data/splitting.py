@@ -26,6 +26,8 @@ def split(rows: Rows, *, test: int | float | str = "20%", seed: int = 0) -> tupl
     order = np.random.default_rng(whole("seed", seed, 0)).permutation(count)
     if isinstance(rows, Dataset):
         order = order[np.argsort(equal_rows(rows.labels)[order], kind="stable")]
+    elif rows.class_indices is not None:
+        order = order[np.argsort(rows.class_indices[order], kind="stable")]
     # Evenly spaced picks from rows that are grouped by class keep the classes' proportions.
     is_test = np.zeros(count, bool)
     is_test[order[(2 * np.arange(held) + 1) * count // (2 * held)]] = True
@@ -45,7 +47,4 @@ def _held_out(test: object, count: int) -> int:
 
 
 def _part(rows: Rows, kept: NDArray[np.bool_], role: str) -> Rows:
-    rows = replace(rows, name=f"{rows.name}_{role}", inputs=rows.inputs[kept])
-    if isinstance(rows, Samples):
-        return replace(rows, targets=rows.targets[kept])
-    return replace(rows, labels=rows.labels[kept], points=rows.points[kept])
+    return replace(rows.take(np.flatnonzero(kept)), name=f"{rows.name}_{role}")

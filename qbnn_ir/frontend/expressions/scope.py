@@ -146,7 +146,9 @@ class Scope:
 
     def _select(self, node: Node, noun: str, depth: int) -> Any:
         name, *indices = node.children
-        array = np.asarray(self.source.look_up(noun, name, self.names))
+        # A block's own names hide the file's constants.
+        names = self.names if name in self.names else self.source.constants | self.names
+        array = np.asarray(self.source.look_up(noun, name, names))
         if len(indices) > array.ndim:
             takes = {0: "no index", 1: "1 index"}.get(array.ndim, f"{array.ndim} indices")
             raise error(f"'{name}' takes {takes}, not {len(indices)}", self.source.span(node))

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -39,7 +39,7 @@ _DESCRIPTIONS = {
     "TIMES": "an operator",
 }
 _FIRST_WORDS = (
-    "network", "dataset", "circuit", "train", "fit",
+    "const", "network", "dataset", "circuit", "train", "fit",
     "input", "output", "qubits", "param", "for", "evolve", "observe",
 )  # fmt: skip
 
@@ -49,6 +49,8 @@ class Source:
     file: str
     text: str
     folder: Path = Path()  # where its data files are
+    constants: dict[str, Any] = field(default_factory=dict)  # None after an error
+    data_files: list[Path] = field(default_factory=list)  # those that it has named so far
 
     @classmethod
     def of(cls, text: str, file: str, folder: Path = Path()) -> "Source":
@@ -61,7 +63,9 @@ class Source:
         return self.text.split("\n")
 
     def path(self, file: str) -> Path:
-        return self.folder / file.replace("\\", "/")
+        """Where a file that the model names is. It is noted, so that nothing overwrites it."""
+        self.data_files.append(self.folder / file.replace("\\", "/"))
+        return self.data_files[-1]
 
     def place(self, line: int, column: int, length: int = 1) -> Span:
         return Span(self.file, line, column, length, self.lines[line - 1])
@@ -183,6 +187,8 @@ def _hint(span: Span, token: Token, accepted: set[str]) -> str | None:
         return suggestion
     if accepted == {"EQUAL"} and re.match(r"\s*[01_]+\b", span.source_line):
         return "a row is written like `0110 -> 1`"
+    if re.match(r"\s*const\s+\w+\s*=", span.source_line) and token.type in ("EQUAL", "NAME"):
+        return "a constant is declared outside any block, like `const n = 4`"
     first = re.match(r"\s*(\w+)\s+\w", span.source_line)
     if first and first[1] not in _FIRST_WORDS:
         return did_you_mean(first[1], _FIRST_WORDS)

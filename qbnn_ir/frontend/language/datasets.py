@@ -63,12 +63,12 @@ class Datasets:
         name, *lines = node.children
         arguments = Arguments(self.source, lines)
         settings, listed = together(
-            lambda: arguments.keywords([] if real else ["classes"]),
+            lambda: arguments.keywords(["classes"]),
             lambda: InlineRows(self.source, arguments.positional),
         )
-        if real:
-            return [listed.samples(str(name), self.source.span(name))]
         with arguments.blamed(name):
+            if real:
+                return [listed.samples(str(name), self.source.span(name), **settings)]
             rows = listed.dataset(str(name), self.source.span(name), **settings)
         self.warnings += contradictions(rows, listed.locate)
         return [rows]
@@ -121,8 +121,8 @@ class Datasets:
 
     def _finish(self, table: Table, name: Node, settings: dict[str, Any], real: bool) -> Rows:
         span = self.source.span(name)
-        if real and not settings:
-            return table.samples(name=str(name), span=span)
+        if real and "threshold" not in settings:
+            return table.samples(**settings, name=str(name), span=span)
         rows = table.dataset(**settings, name=str(name), span=span)
         if real:
             return Samples(rows.name, rows.inputs.astype(float), rows.labels.astype(float), span)

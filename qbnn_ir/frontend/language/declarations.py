@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any
 
 from qbnn_ir.frontend.builders.data import best_possible
-from qbnn_ir.frontend.builders.jobs import check_inputs, fit_job, job_setting, task
-from qbnn_ir.frontend.builders.names import symbol_array
+from qbnn_ir.frontend.builders.fit import fit_job, fit_setting
+from qbnn_ir.frontend.builders.jobs import check_inputs, job_setting, task
+from qbnn_ir.frontend.builders.names import new_name, symbol_array
 from qbnn_ir.frontend.expressions.scope import Scope
 from qbnn_ir.frontend.expressions.syntax import Node, Source, kind
 from qbnn_ir.frontend.language.bodies import CircuitBlock, NetworkBlock
@@ -37,6 +38,7 @@ class Declarations:
     def model(self) -> Model:
         all_circuits = bool(self._of("circuit")) and not self._of("network")
         *_, datasets = together(
+            lambda: each(self._constant, self._of("constant")),
             lambda: self._check_names("network", "circuit"),
             lambda: self._check_names("dataset", "derived"),
             lambda: each(self._network, self._of("network")),
@@ -65,6 +67,16 @@ class Declarations:
                     raise error(f"'{name}' is already declared on line {first[name].line}")
 
         each(claim, (name for node in self._of(*kinds) for name in declared_names(node)))
+
+    def _constant(self, node: Node) -> None:
+        name, value = node.children
+        constants = self.source.constants
+        with self.source.at(name):
+            new_name(str(name), ("pi", *constants))
+        try:
+            constants[str(name)] = Scope(self.source).constant(value)
+        finally:
+            constants.setdefault(str(name), None)
 
     def _network(self, node: Node) -> None:
         name, *lines = node.children
@@ -111,7 +123,7 @@ class Declarations:
             expression, *interval = each(scope.angle, target.children)
             return [circuit, expression, interval]
 
-        self._job(node, fit_job, self.fits, operands, job_setting)
+        self._job(node, fit_job, self.fits, operands, fit_setting)
 
     def _job(
         self,

@@ -61,7 +61,7 @@ class InlineRows:
             limits.POINTS.check(int(points @ counts))
         return Dataset(name, bits, labels.repeat(counts, 0), points.repeat(counts), named, span)
 
-    def samples(self, name: str, span: Span) -> Samples:
+    def samples(self, name: str, span: Span, classes: Classes | None = None) -> Samples:
         def numbers(field: str, noun: str) -> Column:
             cells = [getattr(row, field).split(",") for row in self._rows]
             self._check_widths(cells, noun)
@@ -71,7 +71,7 @@ class InlineRows:
             lambda: numbers("inputs", "input"), lambda: numbers("label", "target")
         )
         weights = self._column("weight") if any(row.weight != "1" for row in self._rows) else None
-        return Table([inputs], [targets], weights).samples(name=name, span=span)
+        return Table([inputs], [targets], weights).samples(classes=classes, name=name, span=span)
 
     def locate(self, index: int, field: str = "inputs") -> tuple[str, Span]:
         row = self._rows[index]

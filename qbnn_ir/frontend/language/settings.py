@@ -13,8 +13,8 @@ from qbnn_ir.frontend.expressions.syntax import Node, Source, kind
 from qbnn_ir.support.checks import each
 from qbnn_ir.support.diagnostics import error, unknown
 
-# Under these keys digits are text, so that 011 keeps its zero.
-_TEXT_KEYS = {"weights", "classes", "label", "columns", "weight"}
+# Under these keys digits are text, so that 011 keeps its zero, and a word is never a constant.
+_TEXT_KEYS = {"share", "weights", "classes", "label", "columns", "weight"}
 
 
 class Arguments:
@@ -47,7 +47,9 @@ class Arguments:
         return self.source.at(node, values)
 
     def plain(self, node: Node, as_text: bool = False) -> Any:
-        """A number, a text, or a list or dictionary of them. A bare word is text."""
+        """A number, a text, or a list or dictionary of them. A bare word is text, unless it
+        names a constant.
+        """
         if kind(node) == "list":
             items = Arguments(self.source, node.children)
             if not items.settings:
@@ -59,8 +61,10 @@ class Arguments:
             return items._by_key(lambda _, __, value: self.plain(value, as_text))
         if kind(node) in ("STRING", "PERCENT") or (as_text and kind(node) == "NUMBER"):
             return _text(node)
-        if kind(node) == "reference" and len(node.children) == 1 and node.children[0] != "pi":
-            return str(node.children[0])
+        if kind(node) == "reference" and len(node.children) == 1:
+            word = str(node.children[0])
+            if as_text or (word != "pi" and word not in self.source.constants):
+                return word
         value = Scope(self.source).constant(node)
         return float(angles.evaluate(value)) if as_integer(value) is None else as_integer(value)
 

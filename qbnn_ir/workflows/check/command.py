@@ -88,7 +88,10 @@ def _declarations(model: Model) -> tuple[str, ...]:
             + (", with a minimum per class" if task.class_minimums else "")
             for name, task in model.tasks.items()
         ),
-        *(line("fit", name, step=fit.steps) for name, fit in model.fits.items()),
+        *(
+            line("fit", name, step=fit.steps) if fit.steps else f"fit {name}"
+            for name, fit in model.fits.items()
+        ),
     )
 
 
