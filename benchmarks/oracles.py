@@ -15,7 +15,8 @@ from benchmarks import baseline
 from benchmarks.networks import CASES, random_task, reference_case
 from qbnn_ir import targets
 from qbnn_ir.analysis.cost import count
-from qbnn_ir.ir.program import DIFFUSER, ORACLE, Program
+from qbnn_ir.ir.nodes import Oracle, Reflection
+from qbnn_ir.ir.program import Program
 from qbnn_ir.support.tables import text_table
 from qbnn_ir.targets.readers.reading import read
 from qbnn_ir.workflows.verify.command import verify_program
@@ -54,7 +55,7 @@ def theirs(task, known, wide):
 
 def residue(program, sdk):
     """The share of the CX that an SDK's strongest setting still removes."""
-    parts = [program.section(name) for name in (ORACLE, DIFFUSER)]
+    parts = [*program.parts(Oracle), *program.parts(Reflection)]
     alone = [Program("part", program.width, part, program.weight_count) for part in parts]
     left = sum(count(targets.backend(sdk).optimize(part, 0)).cx for part in alone)
     return 1 - left / count(program).cx

@@ -22,7 +22,7 @@ import qbnn_ir as qbnn
 from benchmarks.networks import EXAMPLES
 from benchmarks.peer_simulators import PEERS
 from benchmarks.processes import QBNN, timed
-from qbnn_ir.ir.program import ORACLE
+from qbnn_ir.ir.nodes import Oracle
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.model.strings import from_numbers
 from qbnn_ir.sim.sweep import codegen
@@ -119,7 +119,7 @@ def sweep_rows():
     """NumPy runs only the compute half, on part of the space, at its best block size."""
     logic = qbnn.compile(qbnn.load(example("deep4431")), passes=TOFFOLI, iterations=1)
     logic = logic.compilation.logic
-    gates = [gate.qubits for gate in unroll(logic.section(ORACLE).body.compute)]
+    gates = [gate.qubits for gate in unroll(logic.parts(Oracle)[0].body.compute)]
     code, _ = trace_oracle(logic)
     plain, traced = [], []
     for size in 2 ** np.arange(16, 22):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 from qbnn_ir.support.diagnostics import error, unknown
 
@@ -11,9 +11,31 @@ CHOICES = {
     "search": ("plain", "staged"),
     "objective": ("cx", "t", "depth", "qubits"),
     "basis": ("native", "cx", "clifford+t"),
-    "part": ("all", "oracle"),
+    "part": ("all", "oracle", "controlled-oracle", "bit-oracle"),
 }
 _LEAST = {"optimize": 0, "iterations": 0, "solutions": 1, "max_qubits": 1, "seed": 0}
+
+
+class CompileOptions(TypedDict, total=False):
+    """The keywords of `compile`, which every function that compiles takes too."""
+
+    name: str | None
+    optimize: int
+    passes: Sequence[str] | None
+    method: Literal["counter", "qpe"] | None
+    search: Literal["plain", "staged"] | None
+    iterations: int | Literal["auto"] | None
+    solutions: int | None
+    min_correct: int | str | None
+    max_qubits: int | None
+    objective: Literal["cx", "t", "depth", "qubits"]
+    basis: Literal["native", "cx", "clifford+t"]
+    part: Literal["all", "oracle", "controlled-oracle", "bit-oracle"]
+    measured_uncompute: bool
+    exact_amplification: bool
+    device: Any
+    scheduler: str | None
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -39,6 +61,8 @@ class Options:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        if isinstance(self.passes, str):
+            object.__setattr__(self, "passes", self.passes.replace(",", " ").split())
         for option, choices in CHOICES.items():
             value = getattr(self, option)
             if value is not None and value not in choices:

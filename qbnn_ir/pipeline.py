@@ -1,219 +1,278 @@
-"""From a train job or a circuit to gates. Each stage is computed when it is first needed."""
+"""From a job to gates. Each step is taken when its result is first needed.
 
-from dataclasses import dataclass, replace
+train job -> plan -> an oracle for each stage (paper | synthesised) -> search -+
+circuit, or a program from a file ---------------------------------------------+
+    -> block passes -> gates -> gate passes -> basis -> basis passes -> routing
+"""
+
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from qbnn_ir.analysis.cost import Cost, cost, count
 from qbnn_ir.analysis.depth import depth
 from qbnn_ir.angles import PI, Angle
 from qbnn_ir.ir.program import Program
-from qbnn_ir.lower.arithmetic import lower_arithmetic
 from qbnn_ir.lower.basis import to_basis
-from qbnn_ir.lower.blocks import expand_oracle, lower_blocks
+from qbnn_ir.lower.blocks import expand_oracle, lower_blocks, lower_synthesised
 from qbnn_ir.lower.circuit import lower_circuit
-from qbnn_ir.lower.phase_matching import with_phase
-from qbnn_ir.lower.search import map_oracle, oracle_only, paper_search, with_iterations
+from qbnn_ir.lower.oracle_forms import controlled, flipping_a_bit
+from qbnn_ir.lower.paper.oracle import paper_oracle
+from qbnn_ir.lower.search import lower_search
 from qbnn_ir.model.circuit import Circuit
-from qbnn_ir.model.task import Task, required_score
+from qbnn_ir.model.plan import SearchPlan, Stage
+from qbnn_ir.model.task import Criterion, Task, required_score
 from qbnn_ir.options import Options
-from qbnn_ir.passes import registry
-from qbnn_ir.passes.cancel_gates import cancel_gates
-from qbnn_ir.passes.relative_phase_toffolis import relax_toffolis
+from qbnn_ir.passes.registry import PASSES, SYNTHESIS, PassStage, chosen_passes
 from qbnn_ir.support.diagnostics import error
-from qbnn_ir.support.limits import SWEPT_WEIGHTS
 
 if TYPE_CHECKING:
     from qbnn_ir.targets.routing.destination import Destination
 
+Job: TypeAlias = Task | Circuit | Program
+History: TypeAlias = list[tuple[str, Program]]  # each step that ran, and the program after it
+
 # Candidates are tried until their single iterations add up to this many CX.
 _EFFORT = {"cx": 8_000, "depth": 40_000}
+_FORMS = {"controlled-oracle": controlled, "bit-oracle": flipping_a_bit}
 
 
-def compile_job(job: Task | Circuit, options: Options) -> "Compilation":
+def compile_job(job: Job, options: Options, plan: SearchPlan | None = None) -> "Compilation":
+    """With a `plan`, a train job is searched as that says, and nothing is counted."""
     if isinstance(job, Task):
-        passes = registry.chosen_passes(options, registry.FOR_SEARCHES)
-        return Compilation(_overridden(job, options), options, passes)
-    if options.part == "oracle":
-        raise error(f"'{job.name}' is a circuit, and only a train job has an oracle", job.span)
-    return Compilation(job, options, registry.chosen_passes(options, registry.FOR_CIRCUITS))
+        passes = chosen_passes(options, "search")
+        return Compilation(_overridden(job, options), options, passes, plan)
+    if options.part != "all":
+        span = job.span if isinstance(job, Circuit) else None
+        raise error(f"'{job.name}' is a circuit, and only a train job has an oracle", span)
+    is_search = isinstance(job, Program) and not (job.inputs or job.parameters or job.observables)
+    return Compilation(job, options, chosen_passes(options, "search" if is_search else "circuit"))
 
 
 @dataclass(frozen=True)
 class Compilation:
-    job: Task | Circuit
+    job: Job
     options: Options
     passes: tuple[str, ...]
+    given_plan: SearchPlan | None = None
+    _oracles: dict[Criterion, list[Program]] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def plan(self) -> SearchPlan:
+        """The stages of a train job's search. Only this step may use counts of strings."""
+        task, options = self.job, self.options
+        assert isinstance(task, Task)
+        if self.given_plan:
+            return self.given_plan
+        if not self.is_search:
+            return SearchPlan((Stage(task.criterion, 1),), marked=task.solutions)
+        if task.search == "staged":
+            from qbnn_ir.planning.staged import plan_staged
+
+            return plan_staged(task, options, self.oracles)
+        from qbnn_ir.planning.plain import plan_plain
+
+        self.oracles(task.criterion)  # a budget that is too small is refused before any count
+        return plan_plain(task, options)
 
     @cached_property
     def logic(self) -> Program:
-        """The program after the block passes, before lowering to gates."""
-        return self._iterated(self._wanted(self.logic_once))
+        """The program that is emitted, as it was before its blocks became gates."""
+        return self._within_budget(self._chosen.blocks[-1][1])
 
-    @cached_property
+    @property
     def program(self) -> Program:
         """The final program: only gates, in the basis, and routed if there is a device."""
-        programs, effort = [], _EFFORT.get(self.options.objective, _EFFORT["cx"])
-        device = self._destination
-        for logic in device.fitting(self._candidates) if device else self._candidates:
-            gates = self._lower(self._wanted(logic))
-            # Cancelling couples no new pair of qubits, and parts of swaps meet the gates around.
-            placed = self._cancelled(device.route(gates)) if device else gates
-            programs.append(self._iterated(placed))
-            if len(self._candidates) == 1 or (effort := effort - count(gates).cx) < 0:
-                break
-        return self._within_budget(min(programs, key=self._rank) if programs[1:] else programs[0])
+        return self.history[-1][1]
+
+    @cached_property
+    def history(self) -> History:
+        """The steps that led to the final program, from the lowering on."""
+        self._within_budget(self._chosen.lowered)
+        self._within_budget(self._chosen.history[-1][1])
+        return self._chosen.history
 
     @cached_property
     def cost(self) -> Cost:
-        return replace(cost(self.program), estimated_success=self._success(self.program))
+        return replace(cost(self.program), estimated_success=self.success_on_device(self.program))
 
     @property
-    def logic_once(self) -> Program:
-        """`logic` with a single iteration and a plain sign, which never needs a sweep."""
-        return self._candidates[0]
-
-    @cached_property
-    def marked(self) -> int | None:
-        """The number of marked strings, if it was given or the iterations depend on it."""
-        job = self.job
-        if isinstance(job, Circuit):
-            return None
-        if job.solutions is not None or job.iterations is not None:
-            return job.solutions
-        SWEPT_WEIGHTS.check(job.network.weight_count, job.span)
-        from qbnn_ir.sim.sweep.marked import count_marked
-
-        # Every oracle for the job marks the same strings, so sweep a cheap one.
-        cheap = self
-        if registry.SYNTHESIS not in self.passes:
-            cheap = compile_job(job, Options(method="counter"))
-        return count_marked(cheap.logic_once, self.options.scheduler)
-
-    @property
-    def iterations(self) -> int:
-        if isinstance(self.job, Circuit):
-            return 0
-        return self._schedule[0] if self.job.iterations is None else self.job.iterations
-
-    @property
-    def phase(self) -> Angle:
-        """What the oracle and the diffuser turn by: pi, except under exact amplification."""
-        return self._schedule[1] if self.is_search and self.options.exact_amplification else PI
-
-    @property
-    def iterations_source(self) -> str:
-        if isinstance(self.job, Circuit) or self.job.iterations is not None:
-            return "as given"
-        counted = "counted by the simulator" if self.job.solutions is None else "as given"
-        strings = "string" if self.marked == 1 else "strings"
-        aim = "exact" if self.options.exact_amplification else "the best"
-        return f"{aim} for {self.marked:,} marked {strings}, {counted}"
-
-    @property
-    def iterations_note(self) -> str:
-        return f"iterations: {self.iterations:,} ({self.iterations_source})"
+    def lowering(self) -> str:
+        if not isinstance(self.job, Task):
+            return "as written"
+        return SYNTHESIS if SYNTHESIS in self.passes else "the paper's lowering"
 
     @property
     def is_search(self) -> bool:
-        """Whether the program is a whole Grover search, and so has iterations."""
+        """Whether a train job's whole search is wanted, and not just its oracle."""
         return isinstance(self.job, Task) and self.options.part == "all"
 
+    @property
+    def iterations(self) -> int:
+        """Of the outermost stage."""
+        return self.plan.stages[-1].iterations if isinstance(self.job, Task) else 0
+
+    @property
+    def marked(self) -> int | None:
+        """The number of marked strings, if it was given or the iterations depend on it."""
+        return self.plan.marked if isinstance(self.job, Task) else None
+
+    @property
+    def phase(self) -> Angle:
+        """What the last oracle and diffuser turn by: pi, except under exact amplification."""
+        return self.plan.angle if self.is_search else PI
+
+    @property
+    def iterations_note(self) -> str:
+        counts = " x ".join(f"{stage.iterations:,}" for stage in self.plan.stages)
+        return f"iterations: {counts} ({self.plan.source})"
+
+    def oracles(self, criterion: Criterion) -> list[Program]:
+        """Bare oracles for a criterion that fit the budget, the likeliest to be best first."""
+        if criterion not in self._oracles:
+            assert isinstance(self.job, Task)
+            lower = self._synthesised if SYNTHESIS in self.passes else self._paper
+            found = lower(self.job.restricted(criterion))
+            found = [_FORMS.get(self.options.part, lambda same: same)(oracle) for oracle in found]
+            found = self.destination.fitting(found) if self.destination else found
+            self._oracles[criterion] = [self._within_budget(oracle) for oracle in found]
+        return self._oracles[criterion]
+
+    def to_gates(self, logic: Program) -> Program:
+        if self.lowering == SYNTHESIS:
+            logic = lower_synthesised(logic, self.options)
+        return lower_blocks(logic, self.options)
+
+    def success_on_device(self, program: Program) -> float | None:
+        return self.destination.success(program) if self.destination else None
+
+    def _paper(self, task: Task) -> list[Program]:
+        history = self.run_passes([(self.lowering, paper_oracle(task))], "paper")
+        return [expand_oracle(history[-1][1])]
+
+    def _synthesised(self, task: Task) -> list[Program]:
+        from qbnn_ir.synthesis.lowering import synthesised_oracles
+
+        assert isinstance(self.job, Task)
+        options = self.options
+        if options.max_qubits and options.part in _FORMS:  # one qubit is for the control
+            options = replace(options, max_qubits=max(options.max_qubits - 1, 1))
+        return synthesised_oracles(task, options, paper_oracle(self.job).width)
+
     @cached_property
-    def _candidates(self) -> list[Program]:
-        """Equivalent programs, the likeliest to be best first. Their final gates decide."""
-        job = self.job
-        if isinstance(job, Circuit):
-            return [self._run(registry.CIRCUIT_PASSES, lower_circuit(job))]
-        if registry.SYNTHESIS not in self.passes:
-            return [expand_oracle(self._run(registry.SEARCH_PASSES, paper_search(job)))]
-        from qbnn_ir.passes.oracle_synthesis import oracle_candidates
+    def _chosen(self) -> "_Candidate":
+        """Where several oracles come close, their final gates decide."""
+        if not isinstance(self.job, Task):
+            program = self.job if isinstance(self.job, Program) else lower_circuit(self.job)
+            return _Candidate(self, program)
+        plan = self.plan
+        if len(plan.stages) == 1:
+            return self._best(plan)[1]
+        alone = (SearchPlan((stage._replace(iterations=1),)) for stage in plan.stages)
+        return _Candidate(self, lower_search(plan, [self._best(one)[0] for one in alone]))
 
-        # It replaces the whole oracle, so what the passes before it would do is of no account.
-        return oracle_candidates(paper_search(job), job, self.options)
+    def _best(self, plan: SearchPlan) -> "tuple[Program, _Candidate]":
+        """For a plan of one stage, the best oracle and the candidate that holds it."""
+        oracles, tried = self.oracles(plan.stages[0].criterion), []
+        effort = _EFFORT.get(self.options.objective, _EFFORT["cx"])
+        for oracle in oracles:
+            candidate = _Candidate(self, lower_search(plan, [oracle]) if self.is_search else oracle)
+            tried.append((oracle, candidate))
+            if len(oracles) == 1 or (effort := effort - candidate.written_cx) < 0:
+                break
+        return min(tried, key=lambda pair: self._rank(pair[1])) if tried[1:] else tried[0]
 
-    @cached_property
-    def _schedule(self) -> tuple[int, Angle]:
-        from qbnn_ir.sim.grover import best_iterations, exact_schedule
-
-        space = self.marked or 0, self.logic_once.weight_count
-        if self.options.exact_amplification:
-            return exact_schedule(*space)
-        return best_iterations(*space), PI
-
-    def _wanted(self, logic: Program) -> Program:
-        """The part that was asked for, with its phase."""
-        if self.options.part == "oracle":
-            logic = oracle_only(logic)
-        return self._within_budget(with_phase(logic, self.phase))
-
-    def _run(self, passes: registry.Passes, program: Program) -> Program:
-        for name, transform in passes.items():
-            if name in self.passes:
-                program = transform(program)
-        return program
-
-    def _lower(self, logic: Program) -> Program:
-        program = lower_blocks(logic, self.options)
-        if registry.SYNTHESIS in self.passes:
-            measured = self.options.measured_uncompute
-            program = map_oracle(program, lambda oracle: lower_arithmetic(oracle, measured))
-        elif registry.RELATIVE_PHASES in self.passes:  # synthesis has already used them
-            program = relax_toffolis(program)
-        return self._cancelled(to_basis(program, self.options.basis))
-
-    def _cancelled(self, program: Program) -> Program:
-        if registry.CANCELLATION not in self.passes:
-            return program
-        basis, shallow = self.options.basis, self.options.objective == "depth"
-        fusing = basis == "cx" or (basis == "native" and shallow)
-        return cancel_gates(program, fusing=fusing, shallow=shallow)
+    def _rank(self, candidate: "_Candidate") -> tuple[float, ...]:
+        program, objective = candidate.history[-1][1], self.options.objective
+        counts = count(program)
+        if objective == "depth":
+            first: float = depth(program)[0]
+        elif objective == "cx":
+            first = -(self.success_on_device(program) or 0)
+        else:
+            first = counts.t_gates if objective == "t" else program.width
+        return first, counts.cx, program.width
 
     @cached_property
-    def _destination(self) -> "Destination | None":
+    def destination(self) -> "Destination | None":
         if self.options.device is None:
             return None
         from qbnn_ir.targets.routing.destination import Destination
 
         return Destination(self.options)
 
-    def _rank(self, program: Program) -> tuple[float, ...]:
-        counts, objective = count(program), self.options.objective
-        if objective == "depth":
-            first: float = depth(program)[0]
-        elif objective == "cx":
-            first = -(self._success(program) or 0)
-        else:
-            first = counts.t_gates if objective == "t" else program.width
-        return first, counts.cx, program.width
-
-    def _success(self, program: Program) -> float | None:
-        return self._destination.success(program) if self._destination else None
-
-    def _iterated(self, program: Program) -> Program:
-        return with_iterations(program, self.iterations) if self.is_search else program
+    def run_passes(self, history: History, *stages: PassStage) -> History:
+        """The history, extended by each chosen pass of those stages."""
+        history = list(history)
+        for name, row in PASSES.items():
+            if row.stage in stages and name in self.passes:
+                history.append((name, row.run(history[-1][1], self.options)))
+        return history
 
     def _within_budget(self, program: Program) -> Program:
         budget = self.options.max_qubits
         if budget is not None and program.width > budget:
-            message = f"{budget:,} qubits are too few: this circuit needs {program.width:,}"
-            raise error(message, self.job.span, f"use --max-qubits {program.width} or more")
+            message = (
+                f"{budget:,} qubits are too few: this circuit needs at least {program.width:,}"
+            )
+            span = None if isinstance(self.job, Program) else self.job.span
+            raise error(message, span, f"use --max-qubits {program.width} or more")
         return program
 
 
+@dataclass(frozen=True)
+class _Candidate:
+    """One lowered program, on its way to final gates."""
+
+    compilation: Compilation
+    lowered: Program
+
+    @cached_property
+    def blocks(self) -> History:
+        return self.compilation.run_passes([(self.compilation.lowering, self.lowered)], "blocks")
+
+    @cached_property
+    def unrouted(self) -> History:
+        compilation, basis = self.compilation, self.compilation.options.basis
+        name, logic = self.blocks[-1]
+        history = [*self.blocks[:-1], (name, compilation.to_gates(logic))]
+        history = compilation.run_passes(history, "gates")
+        if basis != "native":
+            history.append((f"basis {basis}", to_basis(history[-1][1], basis)))
+        return compilation.run_passes(history, "basis", "routed")
+
+    @cached_property
+    def history(self) -> History:
+        if not (device := self.compilation.destination):
+            return self.unrouted
+        routed = [*self.unrouted, ("routing", device.route(self.unrouted[-1][1]))]
+        return self.compilation.run_passes(routed, "routed")
+
+    @property
+    def written_cx(self) -> int:
+        """With each part counted once, as the time to compile it is."""
+        program = self.unrouted[-1][1]
+        return sum(count(replace(program, body=part)).cx for part, _ in program.runs())
+
+
 def _overridden(task: Task, options: Options) -> Task:
+    """The task with the options in place of what its file says."""
     if options.min_correct is not None:
         minimum = required_score(options.min_correct, task.dataset.total, task.span)
         if minimum != task.min_correct:  # the file's count of solutions was for its own threshold
             task = replace(task, min_correct=minimum, solutions=None)
+    search = options.search or task.search or "plain"
     if isinstance(options.iterations, int):
         if options.exact_amplification:
             message = "exact amplification chooses the number of iterations itself"
             raise error(message, help="leave out --iterations")
-        task = replace(task, iterations=options.iterations)
-    elif options.iterations == "auto" or options.exact_amplification:
+        if options.search == "staged" and options.part == "all":
+            message = "a staged search chooses the iterations of its stages itself"
+            raise error(message, help="leave out --iterations, or use --search plain")
+        task, search = replace(task, iterations=options.iterations), "plain"
+    elif options.iterations == "auto" or options.exact_amplification or search == "staged":
         task = replace(task, iterations=None)
     solutions, weights = options.solutions or task.solutions, task.network.weight_count
     if solutions is not None and solutions > 2**weights:
         raise error(f"{weights} weights cannot have {solutions:,} solutions", task.span)
-    return replace(task, method=options.method or task.method, solutions=solutions)
+    return replace(task, method=options.method or task.method, solutions=solutions, search=search)

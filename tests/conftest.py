@@ -4,6 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from qbnn_ir.cli import main
+from qbnn_ir.ir.validate import validate
+from qbnn_ir.passes.registry import Pass
 
 settings.register_profile(
     "seeded",
@@ -14,6 +16,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def validated_passes():
+    """The validator runs after every pass."""
+    run = Pass.run
+
+    def run_and_validate(row, program, options):
+        result = run(row, program, options)
+        validate(result, lowered=row.stage not in ("paper", "blocks"))
+        return result
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Pass, "run", run_and_validate)
+        yield
 
 
 @dataclass

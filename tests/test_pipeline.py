@@ -24,7 +24,7 @@ def compilation(job, **options):
 def test_automatic_iterations_come_from_the_simulator(edge, optimize):
     found = compilation(edge, optimize=optimize)
     assert (found.iterations, found.marked) == (9, 30)
-    assert "simulator" in found.iterations_source
+    assert "simulator" in found.plan.source
 
 
 @pytest.mark.parametrize("options", [{"iterations": 2}, {"solutions": 30}, {"part": "oracle"}])

@@ -10,7 +10,7 @@ from qbnn_ir.analysis.depth import depth
 from qbnn_ir.angles import Angle
 from qbnn_ir.ir.controls import break_down
 from qbnn_ir.ir.eighths import clifford_t_names, eighths
-from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Repeat, Section, Seq, Within
+from qbnn_ir.ir.nodes import Amplify, Call, Definition, Gate, Node, Repeat, Section, Seq, Within
 from qbnn_ir.ir.program import Program
 from qbnn_ir.support.limits import EMITTED_GATES
 from qbnn_ir.support.result import Result
@@ -127,7 +127,10 @@ def count_by_section(program: Program) -> dict[Place, Counts]:
                 visit([node.action], width, times, at, out)
             elif type(node) is Repeat:
                 visit([node.body], width, times * node.count, at, out)
-            elif type(node) is Section:
+            elif type(node) is Amplify:
+                for part, runs in node.runs():
+                    visit([part], width, times * runs, at, out)
+            elif isinstance(node, Section):
                 visit([node.body], width, times, (node.name, node.line), out)
             else:
                 raise TypeError(f"{type(node).__name__} has not been lowered to gates")

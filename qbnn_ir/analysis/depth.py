@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Repeat, Section, Seq, Within
+from qbnn_ir.ir.nodes import Amplify, Call, Definition, Gate, Node, Repeat, Section, Seq, Within
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.usage import Usage
 
@@ -47,6 +47,8 @@ class _Schedule:
                 self.advance(node.compute, frontier, True)
             case Section():
                 self.advance(node.body, frontier, backwards)
+            case Amplify():
+                self.advance(node.steps, frontier, backwards)
             case Repeat():
                 self._repeat(node, frontier, backwards)
 

@@ -1,7 +1,13 @@
 """One-qubit gates whose angles are whole eighths of a turn, as Clifford and T gates."""
 
-from qbnn_ir.angles import Angle, Number
-from qbnn_ir.ir.gates import decompose
+import cmath
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from qbnn_ir.angles import ZERO, Angle, Number, pi_times
+from qbnn_ir.ir.gates import decompose, matrix
 from qbnn_ir.ir.nodes import Gate
 
 _PHASES = ((), ("t",), ("s",), ("s", "t"), ("z",), ("z", "t"), ("sdg",), ("tdg",))
@@ -31,3 +37,14 @@ def clifford_t_names(gate: Gate) -> tuple[str, ...] | None:
             return None
         names += more
     return names
+
+
+def clifford_t_phase(gate: Gate) -> Angle:
+    """The global phase by which a one-qubit gate is ahead of its `clifford_t_names`."""
+    if gate.name in _CLIFFORD_T:
+        return ZERO
+    word = np.eye(2, dtype=np.complex128)
+    for name in clifford_t_names(gate) or ():
+        word = matrix(Gate(name, (0,))) @ word
+    phase = cmath.phase(np.vdot(word, matrix(gate)))
+    return pi_times(Fraction(round(8 * phase / math.pi), 8))

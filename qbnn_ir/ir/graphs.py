@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import networkx as nx
 
-from qbnn_ir.ir.nodes import Block, Call, Gate, Node, Repeat, Section, Seq, Within
+from qbnn_ir.ir.nodes import Amplify, Block, Call, Gate, Node, Repeat, Section, Seq, Within
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.text import definition_names, gate_label
 from qbnn_ir.ir.walk import unroll
@@ -64,6 +64,9 @@ def call_graph(program: Program) -> "Graph":
                 visit(action, user, times)
             case Repeat(count, body):
                 visit(body, user, count * times)
+            case Amplify():
+                for part, runs in node.runs():
+                    visit(part, user, runs * times)
             case Section(name, body):
                 # Equal names may hold different bodies, so each section is a node of its own.
                 section = add("section", name, scope=f"{len(graph)} ")

@@ -7,7 +7,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 
 from qbnn_ir.angles import ONE, Apply, Number, Symbol, show
-from qbnn_ir.ir.nodes import Block, Call, Definition, Gate, Node, Repeat, Section, Seq, Within
+from qbnn_ir.ir.nodes import (
+    Amplify,
+    Block,
+    Call,
+    Definition,
+    Gate,
+    Node,
+    Repeat,
+    Section,
+    Seq,
+    Within,
+)
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import definitions
 from qbnn_ir.paulis import PauliSum
@@ -58,6 +69,8 @@ def _lines(node: Node, names: Mapping[Definition, str]) -> Iterator[str]:
             yield from _braced("} apply", action, names)
         case Repeat(count, body):
             yield from _braced(f"repeat {count}", body, names)
+        case Amplify(prepare, oracle, reflection, iterations):
+            yield from _braced(f"amplify {iterations}", Seq((prepare, oracle, reflection)), names)
         case Section(name, body):
             yield from _braced(f"section {_name(name)}", body, names)
         case Call(definition, qubits, inverted):

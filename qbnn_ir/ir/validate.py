@@ -2,9 +2,21 @@
 
 from collections.abc import Iterator
 
-from qbnn_ir.angles import Symbol, symbols
+from qbnn_ir.angles import PI, Symbol, symbols
 from qbnn_ir.ir.gates import GATES
-from qbnn_ir.ir.nodes import Block, Call, Definition, Gate, Node, Repeat, Within
+from qbnn_ir.ir.nodes import (
+    Amplify,
+    Block,
+    Call,
+    Definition,
+    Gate,
+    Node,
+    Oracle,
+    Preparation,
+    Reflection,
+    Repeat,
+    Within,
+)
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import definitions, descendants
 from qbnn_ir.support.diagnostics import Diagnostic, QbnnError
@@ -43,6 +55,16 @@ def _structure_faults(node: Node, measuring: set[Definition], lowered: bool) -> 
             yield "has not been lowered to gates"
         case Repeat(count) if count < 0:
             yield f"has the negative count {count}"
+        case Amplify(prepare, oracle, reflection, iterations):
+            if iterations < 0:
+                yield f"has the negative count {iterations}"
+            kinds = (prepare, Preparation | Amplify), (oracle, Oracle), (reflection, Reflection)
+            if not all(isinstance(part, kind) for part, kind in kinds) or oracle.kind != "phase":
+                yield "needs a preparation, a phase oracle and a reflection"
+            elif type(prepare) is Amplify and {prepare.oracle.angle, prepare.reflection.angle} != {
+                PI
+            }:
+                yield "holds a stage whose oracle and reflection do not give a sign"
         case Within(compute) if _measures(compute, measuring):
             yield "must undo a measurement"
         case Call(definition, qubits, inverted):

@@ -3,8 +3,22 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from qbnn_ir.angles import PI, ZERO, Angle
 from qbnn_ir.ir.gates import inverse_gate
-from qbnn_ir.ir.nodes import Block, Call, Definition, Gate, Node, Repeat, Section, Seq, Within
+from qbnn_ir.ir.nodes import (
+    Amplify,
+    Block,
+    Call,
+    Definition,
+    Gate,
+    Node,
+    Oracle,
+    Reflection,
+    Repeat,
+    Section,
+    Seq,
+    Within,
+)
 
 
 def children(node: Node) -> tuple[Node, ...]:
@@ -16,7 +30,23 @@ def children(node: Node) -> tuple[Node, ...]:
             return node.compute, node.action
         case Repeat() | Section():
             return (node.body,)
+        case Amplify():
+            return node.prepare, node.oracle, node.reflection
     return ()
+
+
+def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
+    """The node with each of its children changed. A walk that carries a context builds on this."""
+    match node:
+        case Seq():
+            return Seq(tuple(map(change, node.nodes)))
+        case Within():
+            return Within(change(node.compute), change(node.action))
+        case Repeat() | Section():
+            return replace(node, body=change(node.body))
+        case Amplify():
+            return Amplify(*map(change, children(node)), node.iterations)  # type: ignore[arg-type, call-arg]
+    return node
 
 
 def descendants(node: Node) -> Iterator[Node]:
@@ -52,6 +82,12 @@ def inverse(node: Node) -> Node:
             return Seq(tuple(map(inverse, reversed(node.nodes))))
         case Within():
             return Within(node.compute, inverse(node.action))
+        case Oracle() | Reflection():
+            if node.angle == PI:  # which also serves a body that clears ancillas by measuring
+                return node
+            return replace(node, body=inverse(node.body), angle=-node.angle)
+        case Amplify():
+            return inverse(node.steps)
         case Repeat() | Section():
             return replace(node, body=inverse(node.body))
         case Call():
@@ -63,19 +99,12 @@ def rewrite(node: Node, rule: Callable[[Node], Node]) -> Node:
     rewritten: dict[Definition, Definition] = {}
 
     def visit(node: Node) -> Node:
-        match node:
-            case Gate():
-                pass
-            case Seq():
-                node = Seq(tuple(map(visit, node.nodes)))
-            case Within():
-                node = Within(visit(node.compute), visit(node.action))
-            case Repeat() | Section():
-                node = replace(node, body=visit(node.body))
-            case Call(definition):
-                if definition not in rewritten:
-                    rewritten[definition] = replace(definition, body=visit(definition.body))
-                node = Call(rewritten[definition], node.qubits, node.inverted)
+        if type(node) is Call:
+            if (called := node.definition) not in rewritten:
+                rewritten[called] = replace(called, body=visit(called.body))
+            node = Call(rewritten[called], node.qubits, node.inverted)
+        elif type(node) is not Gate:
+            node = map_children(node, visit)
         return rule(node)
 
     return visit(node)
@@ -108,12 +137,37 @@ def unroll(node: Node) -> list[Gate]:
                     visit(definition.body, shared)
                     bodies[definition, inverted] = _inverted(shared) if inverted else shared
                 out += (on_qubits(gate, qubits) for gate in bodies[definition, inverted])
+            case Amplify():
+                visit(node.steps, out)
             case _:
                 for child in children(node):
                     visit(child, out)
 
     visit(node, gates)
     return gates
+
+
+def net_phase(node: Node, phase: Callable[[Gate], Angle]) -> Angle:
+    """The sum of a phase over the gates that run, where undoing a gate takes its phase back."""
+    shared: dict[Definition, Angle] = {}
+
+    def visit(node: Node) -> Angle:
+        match node:
+            case Gate():
+                return phase(node)
+            case Within():
+                return visit(node.action)
+            case Repeat(count, body):
+                return count * visit(body)
+            case Amplify():
+                return sum((times * visit(part) for part, times in node.runs()), ZERO)
+            case Call(definition, _, inverted):
+                if definition not in shared:
+                    shared[definition] = visit(definition.body)
+                return -shared[definition] if inverted else shared[definition]
+        return sum((part for part in map(visit, children(node)) if part is not ZERO), ZERO)
+
+    return visit(node)
 
 
 def on_qubits(gate: Gate, qubits: Sequence[int]) -> Gate:

@@ -1,12 +1,14 @@
 """Rewriting a program of gates into a basis."""
 
 from dataclasses import replace
+from functools import cache
 
-from qbnn_ir.angles import show
+from qbnn_ir.angles import ZERO, Angle, show
 from qbnn_ir.ir.controls import break_down
-from qbnn_ir.ir.eighths import clifford_t_names
-from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Repeat, Section, Seq, Within
+from qbnn_ir.ir.eighths import clifford_t_names, clifford_t_phase
+from qbnn_ir.ir.nodes import Block, Call, Definition, Gate, Node, Seq
 from qbnn_ir.ir.program import Program
+from qbnn_ir.ir.walk import map_children, net_phase
 from qbnn_ir.support.diagnostics import error
 
 
@@ -28,19 +30,22 @@ def to_basis(program: Program, basis: str) -> Program:
                 if (parts := broken.get((node, width))) is None:
                     parts = broken[node, width] = _parts(node, width, basis)
                 return parts
-            case Seq():
-                return Seq(tuple([visit(child, width) for child in node.nodes]))
-            case Within():
-                return Within(visit(node.compute, width), visit(node.action, width))
-            case Repeat() | Section():
-                return replace(node, body=visit(node.body, width))
             case Call(called):
                 if called not in definitions:
                     definitions[called] = replace(called, body=visit(called.body, called.width))
                 return Call(definitions[called], node.qubits, node.inverted)
-        raise TypeError(f"{type(node).__name__} has not been lowered to gates")
+            case Block():
+                raise TypeError(f"{type(node).__name__} has not been lowered to gates")
+        return map_children(node, lambda child: visit(child, width))
 
-    return replace(program, body=visit(program.body, program.width))
+    @cache
+    def lost_phase(whole: Gate) -> Angle:
+        parts = (part for part in break_down(whole, program.width) if len(part.qubits) == 1)
+        return sum((phase for phase in map(clifford_t_phase, parts) if phase != ZERO), ZERO)
+
+    body = visit(program.body, program.width)
+    lost = net_phase(program.body, lost_phase) if basis == "clifford+t" else ZERO
+    return replace(program, body=body, global_phase=program.global_phase + lost)
 
 
 def _parts(whole: Gate, width: int, basis: str) -> Node:

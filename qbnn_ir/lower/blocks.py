@@ -5,9 +5,10 @@ from dataclasses import replace
 from qbnn_ir.angles import PI
 from qbnn_ir.ir.blocks import Compare, Diffuser, Qft, Score
 from qbnn_ir.ir.evolve import Evolve
-from qbnn_ir.ir.nodes import Node, gate, seq
+from qbnn_ir.ir.nodes import Amplify, Node, Oracle, Seq, gate, seq
 from qbnn_ir.ir.program import Program
-from qbnn_ir.ir.walk import inverse, rewrite
+from qbnn_ir.ir.walk import inverse, map_children, rewrite
+from qbnn_ir.lower.arithmetic import lower_arithmetic
 from qbnn_ir.lower.circuit import expand_evolve
 from qbnn_ir.lower.diffuser import diffuser
 from qbnn_ir.lower.paper.scoring import expand_compare, expand_score
@@ -46,3 +47,14 @@ def _fourier_transform(qft: Qft) -> Node:
         for low, control in enumerate(qft.register[:high]):
             gates.append(gate("cp", control, target, angle=PI / 2 ** (high - low)))
     return inverse(seq(*gates)) if qft.inverted else seq(*gates)
+
+
+def lower_synthesised(program: Program, options: Options) -> Program:
+    """Replace the lookups and turns of each oracle by gates."""
+
+    def visit(node: Node) -> Node:
+        if isinstance(node, Oracle):
+            return replace(node, body=lower_arithmetic(node.body, options.measured_uncompute))
+        return map_children(node, visit) if isinstance(node, Seq | Amplify) else node
+
+    return replace(program, body=visit(program.body))

@@ -1,93 +1,26 @@
-"""A train job as the paper's Grover search, in blocks."""
+"""A plan and its oracles as a search."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
 
 from qbnn_ir.angles import PI
-from qbnn_ir.ir.blocks import Compare, Diffuser, Increment, Kick, Qft, Score
+from qbnn_ir.ir.blocks import Diffuser
 from qbnn_ir.ir.controls import layer
-from qbnn_ir.ir.nodes import Node, Repeat, Section, Seq, Within, seq
-from qbnn_ir.ir.program import DIFFUSER, MEASURE, ORACLE, PREPARE, Program
-from qbnn_ir.lower.paper.wiring import workspace_size
-from qbnn_ir.model.task import Task
-from qbnn_ir.support.diagnostics import error
+from qbnn_ir.ir.nodes import Amplify, Oracle, Preparation, Readout, Reflection, seq
+from qbnn_ir.ir.program import Program
+from qbnn_ir.lower.oracle_forms import with_angle
+from qbnn_ir.model.plan import SearchPlan
 
 
-def paper_search(task: Task) -> Program:
-    """One iteration. The qubits are the weights, the counters, the marker and the workspace."""
-    weights = tuple(range(task.network.weight_count))
-    sizes = _counter_sizes(task)
-    *starts, end = accumulate(sizes, initial=len(weights))
-    counters = tuple(tuple(range(a, a + size)) for a, size in zip(starts, sizes, strict=True))
-    flags = tuple(range(end, end + len(counters))) if len(counters) > 1 else ()
-    marker = end + len(flags)
-    workspace = range(marker + 1, marker + 1 + workspace_size(task.network))
-
-    count: Node
-    if task.method == "qpe":
-        count = seq(*(_estimate(task, *pair, workspace) for pair in enumerate(counters)))
-    else:
-        count = Score(task, tuple(Increment(*pair) for pair in enumerate(counters)), workspace)
-    compare = Compare(counters, tuple(goal.minimum for goal in task.goals), flags, marker)
-
-    line = task.span.line if task.span else 0
-    oracle = Section(ORACLE, Within(count, Section("compare", compare, line)), line)
-    body = seq(
-        Section(PREPARE, layer("h", weights), line),
-        Repeat(1, seq(oracle, Section(DIFFUSER, Diffuser(weights), line))),
-        Section(MEASURE, layer("measure", weights), line),
-    )
-    return Program(task.name, workspace.stop, body, len(weights))
-
-
-def with_iterations(search: Program, iterations: int) -> Program:
-    assert isinstance(search.body, Seq)
-    prepare, loop, *rest = search.body.nodes
-    assert isinstance(loop, Repeat)
-    return replace(search, body=seq(prepare, Repeat(iterations, loop.body), *rest))
-
-
-def map_oracle(search: Program, change: Callable[[Node], Node]) -> Program:
-    """Replace the body of the oracle, without visiting what is in it."""
-
-    def visit(node: Node) -> Node:
-        match node:
-            case Section(name, body) if name == ORACLE:
-                return replace(node, body=change(body))
-            case Repeat(count, body):
-                return Repeat(count, visit(body))
-            case Seq(nodes):
-                return Seq(tuple(map(visit, nodes)))
-        return node
-
-    return replace(search, body=visit(search.body))
-
-
-def oracle_only(search: Program) -> Program:
-    oracle = search.section(ORACLE)
-    assert oracle is not None
-    return replace(search, body=oracle)
-
-
-def _counter_sizes(task: Task) -> list[int]:
-    sizes = [max(goal.total.bit_length(), 1) for goal in task.goals]
-    if task.counter_bits is not None and task.counter_bits < sizes[0]:
-        message = f"{task.counter_bits} counter bits cannot count to {task.dataset.total}"
-        raise error(message, task.span, f"write counter_bits = {sizes[0]} or more")
-    return [task.counter_bits or sizes[0], *sizes[1:]]
-
-
-def _estimate(task: Task, goal: int, counter: tuple[int, ...], workspace: range) -> Node:
-    """Phase estimation. The paper's step of `pi / rows` is exact only for a power of two."""
-    step = 2 * PI / 2 ** len(counter)
-    powers = (
-        Repeat(2**power, Score(task, (Kick(goal, qubit, step),), workspace))
-        for power, qubit in enumerate(reversed(counter))
-    )
-    line = task.span.line if task.span else 0
-    return seq(
-        Section("counter", layer("h", counter), line),
-        seq(*powers),
-        Section("inverse QFT", Qft(counter, inverted=True), line),
-    )
+def lower_search(plan: SearchPlan, oracles: Sequence[Program]) -> Program:
+    """`oracles` holds a bare oracle for each stage. They share their ancillas."""
+    oracles = [*oracles[:-1], with_angle(oracles[-1], plan.angle)]
+    angles = [PI] * (len(oracles) - 1) + [plan.angle]
+    weights, line = tuple(range(oracles[0].weight_count)), oracles[0].parts(Oracle)[0].line
+    search: Preparation | Amplify = Preparation(layer("h", weights), line)
+    for stage, program, angle in zip(plan.stages, oracles, angles, strict=True):
+        oracle = replace(program.parts(Oracle)[0], criterion=stage.criterion)
+        reflection = Reflection(Diffuser(weights, angle), line, angle=angle)
+        search = Amplify(search, oracle, reflection, stage.iterations)
+    body = seq(search, Readout(layer("measure", weights), line))
+    return replace(oracles[0], body=body, width=max(program.width for program in oracles))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 from qbnn_ir.model.circuit import Circuit, Fit
@@ -22,6 +23,7 @@ class Model:
     tasks: Mapping[str, Task] = field(default_factory=dict)
     fits: Mapping[str, Fit] = field(default_factory=dict)
     warnings: tuple[Diagnostic, ...] = ()
+    sources: tuple[Path, ...] = ()  # every file that was read, which no command may write over
 
     def pick(self, kind: str, candidates: Mapping[str, T], name: str | None) -> T:
         """The candidate called `name`, or the only one."""

@@ -7,9 +7,9 @@ qubits' bits, then whatever further phases `compute` leaves, its inverse takes b
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Repeat, Section, Seq, Within
+from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Within
 from qbnn_ir.ir.program import Program
-from qbnn_ir.ir.walk import children, definitions, descendants
+from qbnn_ir.ir.walk import children, definitions, descendants, map_children
 
 _DIAGONAL = frozenset(["z", "s", "sdg", "t", "tdg", "rz", "p", "cz", "cp", "crz", "mcz", "mcp"])
 _FLIPS = frozenset(["x", "y", "cx", "cy", "ccx", "rccx", "mcx"])
@@ -38,18 +38,14 @@ class _Relaxer:
         match node:
             case Gate("ccx") if phases_cancel:
                 return Gate("rccx", node.qubits)
-            case Seq():
-                return Seq(tuple([self.relax(child, phases_cancel) for child in node.nodes]))
             case Within(compute, action):
                 free = phases_cancel or _commute(self.effect(compute), self.effect(action))
                 return Within(self.relax(compute, free), self.relax(action, phases_cancel))
-            case Repeat() | Section():
-                return replace(node, body=self.relax(node.body, phases_cancel))
             case Call(called):
                 if (key := (called, phases_cancel)) not in self.relaxed:
                     self.relaxed[key] = replace(called, body=self.relax(called.body, phases_cancel))
                 return Call(self.relaxed[key], node.qubits, node.inverted)
-        return node
+        return map_children(node, lambda child: self.relax(child, phases_cancel))
 
     def effect(self, node: Node) -> _Effect:
         if isinstance(node, Gate):

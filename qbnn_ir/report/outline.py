@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TypeAlias
 
 from qbnn_ir.ir.gates import inverse_gate
-from qbnn_ir.ir.nodes import Call, Gate, Node, Repeat, Section, Seq, Within
+from qbnn_ir.ir.nodes import Amplify, Call, Gate, Node, Repeat, Section, Seq, Within
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.usage import Usage
 from qbnn_ir.ir.walk import on_qubits
@@ -91,6 +91,8 @@ def _steps(node: Node, wires: Sequence[int], undone: bool) -> Iterator[Step]:
             yield from _steps(compute, wires, False)
             yield from _steps(action, wires, undone)
             yield from _steps(compute, wires, True)
+        case Amplify():
+            yield from _steps(node.steps, wires, undone)
         case Repeat(1, body):
             yield from _steps(body, wires, undone)
         case Repeat(count, body) if count:

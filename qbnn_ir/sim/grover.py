@@ -1,17 +1,21 @@
-"""Grover search in the plane that it never leaves: the marked strings, and the others."""
+"""Amplitude amplification in closed form.
+
+A stage never leaves the plane of two vectors: the part of its starting state that its oracle marks,
+and the rest. So it only scales the chances of the strings in each part.
+"""
 
 import cmath
 import math
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from qbnn_ir.angles import PI, Angle, as_angle, evaluate
 from qbnn_ir.ir.blocks import Diffuser
-from qbnn_ir.ir.gates import Matrix
-from qbnn_ir.ir.nodes import Gate, Node, Repeat, Section, Seq
-from qbnn_ir.ir.program import MEASURE, ORACLE, PREPARE, Program
-from qbnn_ir.ir.walk import children, unroll
+from qbnn_ir.ir.nodes import Gate, Readout
+from qbnn_ir.ir.program import Program
+from qbnn_ir.ir.walk import unroll
 from qbnn_ir.support.diagnostics import error
 from qbnn_ir.support.limits import Limit
 
@@ -41,40 +45,60 @@ def exact_schedule(marked: int, weight_count: int) -> tuple[int, Angle]:
     return iterations, PI if ratio > 1 - 1e-14 else as_angle(2 * math.asin(ratio))
 
 
-def success_probability(logic: Program, marked: int, oracle_angle: Angle = PI) -> float:
-    """The chance of measuring a marked string, for a search whose oracle marks that many.
+def grover_success(marked: int, weight_count: int, iterations: int, angle: Angle = PI) -> float:
+    """The chance that a plain search measures a marked string, for a space of any size."""
+    if not marked:
+        return 0.0
+    if angle != PI:  # only `exact_schedule` gives another angle
+        return 1.0
+    turns = (2 * iterations + 1) / _quarter_turn(marked, weight_count) / 4
+    return math.sin(math.pi * float(turns % 1)) ** 2
 
-    Anything but uniform preparation, one oracle and diffusers would leave the plane: it is refused.
-    """
-    share = marked / 2**logic.weight_count
-    uniform = np.sqrt([share, 1 - share])
-    identity: Matrix = np.eye(2, dtype=np.complex128)
-    weights, oracle = list(range(logic.weight_count)), logic.section(ORACLE)
-    refusal = error(f"'{logic.name}' is not a whole Grover search")
 
-    def action(node: Node) -> Matrix:
-        match node:
-            case Section() if node == oracle:
-                return np.diag([_phase(oracle_angle), 1])
-            case Diffuser() if sorted(node.weights) == weights:
-                return np.asarray(identity - (1 - _phase(node.angle)) * np.outer(uniform, uniform))
-            case Repeat(count, body):
-                SIMULATED_ITERATIONS.check(count)
-                return np.linalg.matrix_power(action(body), count)
-            case Seq() | Section():
-                product = identity
-                for child in children(node):
-                    product = action(child) @ product
-                return product
-        raise refusal
-
-    prepare, steps = logic.section(PREPARE), children(logic.body)
-    if prepare is None or (steps[0], steps[-1]) != (prepare, logic.section(MEASURE)):
-        raise refusal
-    if sorted(unroll(prepare)) != [Gate("h", (weight,)) for weight in weights]:
-        raise refusal
-    good, bad = abs(action(Seq(steps[1:-1])) @ uniform) ** 2
+def amplified(share: float, iterations: int, angle: Angle = PI) -> float:
+    """The marked strings' share of the probability after a stage, from their share before it."""
+    share = min(max(share, 0.0), 1.0)
+    if angle == PI:
+        return math.sin((2 * iterations + 1) * math.asin(math.sqrt(share))) ** 2
+    start, phase = np.sqrt([share, 1 - share]), cmath.exp(1j * evaluate(angle))
+    step = (np.eye(2) - (1 - phase) * np.outer(start, start)) @ np.diag([phase, 1])
+    good, bad = abs(np.linalg.matrix_power(step, iterations) @ start) ** 2
     return float(good / (good + bad))
+
+
+def after_stage(
+    chances: NDArray[np.float64], passes: NDArray[np.bool_], iterations: int, angle: Angle = PI
+) -> NDArray[np.float64]:
+    """The chances of some classes of strings after a stage whose oracle marks those that pass."""
+    good, bad = chances[passes].sum(), chances[~passes].sum()
+    if not (good and bad):
+        return chances
+    share = amplified(good, iterations, angle)
+    return chances * np.where(passes, share / good, (1 - share) / bad)
+
+
+def pattern_chances(logic: Program, counts: ArrayLike) -> NDArray[np.float64]:
+    """The chance of measuring a string of each pattern, from the number of strings that have it.
+
+    Bit `i` of a pattern says whether the oracle of stage `i` marks the string. Higher bits are the
+    caller's. A search that would leave the plane, by another start or reflection, is refused.
+    """
+    search, weights = logic.search, tuple(range(logic.weight_count))
+    uniform = [Gate("h", (weight,)) for weight in weights]
+    if (
+        search is None
+        or [part for part, _ in logic.runs()[len(search.runs()) :]] != logic.parts(Readout)
+        or sorted(unroll(search.preparation)) != uniform
+        or any(s.reflection.body != Diffuser(weights, s.oracle.angle) for s in search.stages)
+    ):
+        raise error(f"'{logic.name}' is not a whole Grover search")
+    chances = np.asarray(counts, np.float64) / 2.0**logic.weight_count
+    patterns = np.arange(len(chances))
+    for bit, stage in enumerate(search.stages):
+        SIMULATED_ITERATIONS.check(stage.iterations)
+        passes = patterns >> bit & 1 == 1
+        chances = after_stage(chances, passes, stage.iterations, stage.oracle.angle)
+    return chances
 
 
 def _quarter_turn(marked: int, weight_count: int) -> Fraction:
@@ -85,7 +109,3 @@ def _quarter_turn(marked: int, weight_count: int) -> Fraction:
 
 def _sinc(angle: float) -> float:
     return math.sin(angle) / angle if angle else 1.0
-
-
-def _phase(angle: Angle) -> complex:
-    return cmath.exp(1j * evaluate(angle))

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from qbnn_ir.analysis.cost import count
 from qbnn_ir.angles import evaluate
 from qbnn_ir.ir.gates import GATES
-from qbnn_ir.ir.nodes import Gate, Node, Repeat, Section, Seq
+from qbnn_ir.ir.nodes import Amplify, Gate, Node, Repeat, Section, Seq
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import children, on_qubits, unroll
 from qbnn_ir.support.limits import EMITTED_GATES
@@ -83,6 +83,8 @@ def placed_observables(program: Program) -> list[list[tuple[dict[int, str], floa
 
 def rolled_runs(node: Node) -> list[Run]:
     """The gates in order, with each outermost loop written once."""
+    if isinstance(node, Amplify):
+        return rolled_runs(node.steps)
     if isinstance(node, Repeat):
         return [Run(unroll(node.body) if node.count else [], node.count)]
     if not isinstance(node, Seq | Section):

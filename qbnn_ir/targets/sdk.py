@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from qbnn_ir.analysis.cost import count
 from qbnn_ir.ir.gates import GATES
-from qbnn_ir.ir.nodes import Gate, Node, Section, Seq
-from qbnn_ir.ir.program import MEASURE, Program
+from qbnn_ir.ir.nodes import Gate, Node, Readout, Seq
+from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import rewrite, unroll
 from qbnn_ir.model.strings import from_numbers, to_text
 from qbnn_ir.support.diagnostics import error
@@ -47,7 +47,7 @@ def without_results(program: Program) -> Program:
     """A search without its final measurements."""
 
     def drop(node: Node) -> Node:
-        return Seq() if isinstance(node, Section) and node.name == MEASURE else node
+        return Seq() if isinstance(node, Readout) else node
 
     return replace(program, body=rewrite(program.body, drop))
 

@@ -7,8 +7,8 @@ import numpy as np
 import qbnn_ir as qbnn
 from qbnn_ir.angles import as_angle
 from qbnn_ir.ir.gates import GATES
-from qbnn_ir.ir.nodes import Gate, Section, Seq, gate, seq
-from qbnn_ir.ir.program import MEASURE, Program
+from qbnn_ir.ir.nodes import Gate, Readout, Seq, gate, seq
+from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import unroll
 from tests.dense import evolve, unitary
 from tests.models import EXAMPLES
@@ -39,7 +39,7 @@ def every_gate(seed, width=5):
 
 
 def measured(program, weight_count):
-    reads = Section(MEASURE, seq(*(gate("measure", qubit) for qubit in range(weight_count))))
+    reads = Readout(seq(*(gate("measure", qubit) for qubit in range(weight_count))))
     return replace(program, body=seq(program.body, reads), weight_count=weight_count)
 
 

@@ -67,4 +67,4 @@ def test_symbols_and_observables_read_as_in_a_model_file():
 def test_iterations_change_one_line():
     model = qbnn.load(EXAMPLES / "edge2x2.qbnn")
     few, many = (to_text(qbnn.compile(model, iterations=n).compilation.logic) for n in (2, 999))
-    assert few != many == few.replace("repeat 2 {", "repeat 999 {")
+    assert few != many == few.replace("amplify 2 {", "amplify 999 {")

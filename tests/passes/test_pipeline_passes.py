@@ -5,13 +5,18 @@ from hypothesis import assume, given, settings
 
 from qbnn_ir.ir.validate import validate
 from qbnn_ir.options import Options
-from qbnn_ir.passes.registry import CANCELLATION, FOR_SEARCHES, SYNTHESIS
+from qbnn_ir.passes.registry import SYNTHESIS, chosen_passes
 from qbnn_ir.pipeline import compile_job
 from tests.models import tasks
 from tests.oracles import assert_marks
 
-ON_THE_PAPER = tuple(name for name in FOR_SEARCHES if name != SYNTHESIS)
-CHOICES = [(), *((name,) for name in FOR_SEARCHES), ON_THE_PAPER, FOR_SEARCHES]
+ON_THE_PAPER = tuple(name for name in chosen_passes(Options(), "search") if name != SYNTHESIS)
+CHOICES = [
+    (),
+    *((name,) for name in chosen_passes(Options(), "search")),
+    ON_THE_PAPER,
+    chosen_passes(Options(), "search"),
+]
 
 
 @pytest.mark.parametrize("method", ["counter", "qpe"])
@@ -23,11 +28,13 @@ def test_oracle_has_the_reference_signs(task, method, passes):
     compilation = compile_job(task, Options(method=method, passes=passes, part="oracle"))
     validate(compilation.logic)
     validate(compilation.program, lowered=True)
-    assert_marks(task, compilation.program, up_to_phase=CANCELLATION in passes)
+    assert_marks(task, compilation.program, up_to_phase="cancel-gates" in passes)
 
 
 @pytest.mark.parametrize("basis", ["cx", "clifford+t"])
-@pytest.mark.parametrize("passes", [(), ON_THE_PAPER, FOR_SEARCHES], ids="+".join)
+@pytest.mark.parametrize(
+    "passes", [(), ON_THE_PAPER, chosen_passes(Options(), "search")], ids="+".join
+)
 @settings(max_examples=6)
 @given(task=tasks(max_weights=5, max_rows=3))
 def test_oracle_keeps_its_signs_in_each_basis(task, basis, passes):

@@ -7,19 +7,22 @@ import pytest
 from qbnn_ir.angles import PI, as_angle, evaluate
 from qbnn_ir.ir.blocks import Diffuser
 from qbnn_ir.ir.controls import layer
-from qbnn_ir.ir.nodes import Repeat, Section, gate, seq
-from qbnn_ir.ir.program import MEASURE, ORACLE, PREPARE, Program
-from qbnn_ir.sim.grover import best_iterations, exact_schedule, success_probability
+from qbnn_ir.ir.nodes import Amplify, Oracle, Preparation, Readout, Reflection, gate, seq
+from qbnn_ir.ir.program import Program
+from qbnn_ir.model.task import Criterion
+from qbnn_ir.sim.grover import best_iterations, exact_schedule, grover_success, pattern_chances
 from qbnn_ir.sim.unknown_count import Misses, iteration_limits
 from qbnn_ir.support.diagnostics import QbnnError
 
 WEIGHTS = (0, 1, 2, 3, 4)
-ORACLE_SECTION = Section(ORACLE, gate("z", 0))
 
 
-def search(loop, prepared=WEIGHTS):
-    body = seq(Section(PREPARE, layer("h", prepared)), loop, Section(MEASURE, seq()))
-    return Program("search", 5, body, 5)
+def search(*counts, angle=PI, prepared=WEIGHTS, reflected=WEIGHTS, after=()):
+    body = Preparation(layer("h", prepared))
+    for count in counts:
+        oracle = Oracle(gate("z", 0), criterion=Criterion((), (0,)), angle=angle)
+        body = Amplify(body, oracle, Reflection(Diffuser(reflected, angle), angle=angle), count)
+    return Program("search", 5, seq(body, *after, Readout(seq())), 5)
 
 
 def amplified(marked, iterations, angle=PI):
@@ -34,23 +37,36 @@ def amplified(marked, iterations, angle=PI):
 @pytest.mark.parametrize("angle", [PI, as_angle(1.3)])
 def test_the_plane_gives_the_full_amplitudes(angle):
     for marked, count in itertools.product((0, 1, 7, 20, 32), (0, 1, 6)):
-        program = search(Repeat(count, seq(ORACLE_SECTION, Diffuser(WEIGHTS, angle))))
-        expected = amplified(marked, count, angle)
-        assert success_probability(program, marked, angle) == pytest.approx(expected)
+        chances = pattern_chances(search(count, angle=angle), [32 - marked, marked])
+        assert chances[1] == pytest.approx(amplified(marked, count, angle))
+        if angle == PI:
+            assert grover_success(marked, 5, count) == pytest.approx(amplified(marked, count))
+
+
+def test_nested_stages_give_the_full_amplitudes():
+    patterns, counts = np.random.default_rng(1).integers(0, 8, 32), (1, 3, 2)
+    state = np.full(32, 32**-0.5)
+    for bit, count in enumerate(counts):
+        start = state.copy()
+        for _ in range(count):
+            state = np.where(patterns >> bit & 1, -state, state)
+            state = state - 2 * start * (start @ state)
+    chances = pattern_chances(search(*counts), np.bincount(patterns, minlength=8))
+    assert chances == pytest.approx(np.bincount(patterns, state**2, 8))
 
 
 @pytest.mark.parametrize(
     "program",
     [
-        search(seq(ORACLE_SECTION, Diffuser(WEIGHTS[1:]))),
-        search(seq(ORACLE_SECTION, gate("x", 0))),
-        search(seq(ORACLE_SECTION, Section(ORACLE, gate("z", 1)))),
-        search(ORACLE_SECTION, prepared=WEIGHTS[1:]),
+        search(1, reflected=WEIGHTS[1:]),
+        search(1, after=[gate("x", 0)]),
+        search(1, prepared=WEIGHTS[1:]),
+        search(),
     ],
 )
 def test_the_closed_form_is_not_used_outside_the_plane(program):
     with pytest.raises(QbnnError, match="not a whole Grover search"):
-        success_probability(program, 1)
+        pattern_chances(program, [31, 1])
 
 
 def test_best_iterations_is_the_first_peak():

@@ -8,10 +8,11 @@ import pytest
 from qbnn_ir.angles import PI
 from qbnn_ir.ir.arithmetic import Lookup, Turn
 from qbnn_ir.ir.blocks import Qft
-from qbnn_ir.ir.nodes import Call, Definition, Repeat, Section, Within, gate, seq
-from qbnn_ir.ir.program import ORACLE, Program
+from qbnn_ir.ir.nodes import Call, Definition, Oracle, Repeat, Within, gate, seq
+from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.model.strings import every_string
+from qbnn_ir.model.task import Criterion
 from qbnn_ir.sim.sweep.bitslice import look_up, variables
 from qbnn_ir.sim.sweep.dyadic import WHOLE, Dyadic
 from qbnn_ir.sim.sweep.marked import count_marked, marks
@@ -24,7 +25,7 @@ HALF = Fraction(1, 2)
 
 
 def oracle(body, weights, ancillas=4):
-    return Program("test", weights + ancillas, Section(ORACLE, body), weights)
+    return Program("test", weights + ancillas, Oracle(body, criterion=Criterion((), (0,))), weights)
 
 
 def random_node(random, depth, gates=ARITIES):

@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given, settings
 
 from benchmarks.networks import dense_task
-from qbnn_ir.ir.nodes import Section
-from qbnn_ir.ir.program import ORACLE, Program
+from qbnn_ir.ir.nodes import Oracle
+from qbnn_ir.ir.program import Program
 from qbnn_ir.lower.arithmetic import lower_arithmetic
 from qbnn_ir.model import reference
 from qbnn_ir.model.strings import every_string
+from qbnn_ir.model.task import Criterion
 from qbnn_ir.sim.sweep.marked import marks
 from qbnn_ir.synthesis.builder import Plan, build
 from qbnn_ir.synthesis.first_layer import Front
@@ -39,7 +40,9 @@ def assert_conforms(task, plan):
     oracle = build(front, plan(len(front.problem.rows)))
     weights = task.network.weight_count
     strings = every_string(weights)
-    blocks = Program("logic", oracle.width, Section(ORACLE, oracle.body), weights)
+    blocks = Program(
+        "logic", oracle.width, Oracle(oracle.body, criterion=Criterion((), (0,))), weights
+    )
     assert np.array_equal(marks(blocks, strings), reference.marked(task, strings))
     for measured in {False, not oracle.plan.fourier}:
         gates = Program("gates", oracle.width, lower_arithmetic(oracle.body, measured), weights)

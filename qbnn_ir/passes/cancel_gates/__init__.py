@@ -7,7 +7,8 @@ from typing import TypeAlias, cast
 
 from qbnn_ir.analysis.cost import count
 from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Repeat, Section, Seq, Within
-from qbnn_ir.ir.program import DIFFUSER, MEASURE, ORACLE, PREPARE, Program
+from qbnn_ir.ir.parts import map_parts
+from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.usage import Usage
 from qbnn_ir.ir.walk import inverse, on_qubits
 from qbnn_ir.passes.cancel_gates.frames import letters
@@ -27,11 +28,11 @@ def cancel_gates(program: Program, *, fusing: bool = False, shallow: bool = Fals
     Both it and `shallow` reorder commuting gates for depth. `shallow` also writes out both halves
     of a Within, which saves the few layers where they meet.
     """
-    size = count(program).gates
+    size = sum(count(replace(program, body=part)).gates for part, _ in program.runs())
     canceller = _Canceller(fusing, shallow, inlining=size <= _MOST_INLINED)
-    if size > EMITTED_GATES.most:  # it can only be counted, and nearly all of it is in calls
-        return replace(program, body=canceller.only_calls(program.body))
-    return replace(program, body=canceller.region(program.body))
+    # Past the limit it can only be counted, and nearly all of it is in calls.
+    treat = canceller.only_calls if size > EMITTED_GATES.most else canceller.region
+    return map_parts(program, lambda part: replace(part, body=treat(part.body)))
 
 
 @dataclass
@@ -46,7 +47,7 @@ class _Canceller:
         match node:
             case Section() | Repeat():
                 return replace(node, body=self.region(node.body))
-            case Seq(nodes) if len(nodes) == 1 or any(map(_is_stage, nodes)):
+            case Seq(nodes) if len(nodes) == 1:
                 return Seq(tuple(map(self.region, nodes)))
             case Within(compute, action) if not (self.shallow and self.inlining):
                 # The compute half is treated once, and its global phase cancels. An action that
@@ -135,10 +136,6 @@ class _Canceller:
 def _runs(items: Sequence[Item]) -> Iterator[tuple[bool, list[Tagged]]]:
     for are_gates, run in groupby(items, lambda item: type(item[0]) is Gate):
         yield are_gates, cast(list[Tagged], list(run))
-
-
-def _is_stage(node: Node) -> bool:
-    return type(node) is Section and node.name in (PREPARE, ORACLE, DIFFUSER, MEASURE)
 
 
 def _inverted(items: Sequence[Item]) -> list[Item]:

@@ -15,8 +15,8 @@ from qbnn_ir.angles import PI, Angle, Number, show
 from qbnn_ir.ir.arithmetic import Lookup, Turn
 from qbnn_ir.ir.blocks import Qft
 from qbnn_ir.ir.gates import GATES, decompose
-from qbnn_ir.ir.nodes import Call, Gate, Node, Repeat, Section, Seq, Within
-from qbnn_ir.ir.program import ORACLE, Program
+from qbnn_ir.ir.nodes import Call, Gate, Node, Oracle, Repeat, Section, Seq, Within
+from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.usage import Usage
 from qbnn_ir.ir.walk import children, inverse
 from qbnn_ir.sim.sweep.bitslice import Slice, look_up, variables
@@ -54,7 +54,7 @@ _State: TypeAlias = list[Slice]  # or _Turned, or _Phased
 
 
 def run_oracle(logic: Program, weights: Sequence[Slice], one: Slice) -> Marking:
-    oracle = logic.section(ORACLE)
+    oracle = next(iter(logic.parts(Oracle)), None)
     if oracle is None:
         raise _beyond_reach("a program with no oracle")
     machine = _Machine(one)

@@ -1,11 +1,11 @@
 """Fitting a program to a device's couplings.
 
-Each section of a search is routed once and brings the weights back to where they began. So the
+Each part of a search is routed once and brings the weights back to where they began. So the
 iterations stay rolled, and weight `i` is still qubit `i`: `Program.layout` says where that is.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,8 +13,9 @@ import numpy as np
 
 from qbnn_ir import targets
 from qbnn_ir.analysis.cost import count
-from qbnn_ir.ir.nodes import Gate, Node, Repeat, Section, Seq
-from qbnn_ir.ir.program import DIFFUSER, MEASURE, ORACLE, PREPARE, Program
+from qbnn_ir.ir.nodes import Gate, Part, Preparation, Reflection, Seq
+from qbnn_ir.ir.parts import with_pieces
+from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import on_qubits, unroll
 from qbnn_ir.lower.basis import to_basis
 from qbnn_ir.paulis import PauliSum
@@ -32,8 +33,9 @@ _EFFORT = 20_000  # gates to route over all tries
 
 
 class _Piece(NamedTuple):
-    section: str
     gates: list[Gate]
+    runs: int
+    symmetric: bool  # it treats all weights alike, so they may be taken in any order
 
 
 class _Attempt(NamedTuple):
@@ -53,14 +55,7 @@ def route(program: Program, device: Any, seed: int = 0, max_qubits: int | None =
     """
     found = find_device(device, program.width)
     program = to_basis(program, "cx")
-    pieces: list[_Piece] = []
-
-    def collect(section: str, node: Node) -> Node:
-        ROUTED_GATES.check(count(replace(program, body=node)).gates)
-        pieces.append(_Piece(section, unroll(node)))
-        return node
-
-    _map_pieces(program.body, collect)
+    pieces = _pieces(program)
     tries = min(_MOST_TRIES, 1 + _EFFORT // (1 + sum(len(piece.gates) for piece in pieces)))
     attempts = []
     with progress_bar("routing", tries) as bar:
@@ -71,40 +66,30 @@ def route(program: Program, device: Any, seed: int = 0, max_qubits: int | None =
                 attempt = _attempt(pieces, program, region, try_seed)
             attempts.append(attempt)
             bar.update()
-    return _relabelled(program, min(attempts, key=lambda a: _price(a, program.weight_count, found)))
+    return _relabelled(program, min(attempts, key=lambda a: _price(a, pieces, program, found)))
 
 
-def _map_pieces(node: Node, change: Callable[[str, Node], Node], section: str = "") -> Node:
-    """A piece is a section of a search, or the whole of any other program."""
-    if _has_sections(node):
-        match node:
-            case Seq():
-                return Seq(tuple(_map_pieces(child, change) for child in node.nodes))
-            case Repeat():
-                return replace(node, body=_map_pieces(node.body, change))
-            case Section():
-                return replace(node, body=_map_pieces(node.body, change, node.name))
-    return change(section, node)
-
-
-def _has_sections(node: Node) -> bool:
-    match node:
-        case Section():
-            return node.name in (PREPARE, ORACLE, DIFFUSER, MEASURE)
-        case Repeat():
-            return _has_sections(node.body)
-    return isinstance(node, Seq) and any(map(_has_sections, node.nodes))
+def _pieces(program: Program) -> list[_Piece]:
+    for node, _ in program.runs():
+        ROUTED_GATES.check(count(replace(program, body=node)).gates)
+    start = [gate for part in program.parts(Preparation) for gate in unroll(part)]
+    alike = [gate._replace(qubits=(w,)) for gate in start[:1] for w in range(program.weight_count)]
+    uniform = sorted(start, key=lambda gate: gate.qubits) == alike
+    return [
+        _Piece(unroll(node), max(runs, 1), uniform and isinstance(node, Reflection))
+        for node, runs in program.runs()
+    ]
 
 
 def _attempt(pieces: list[_Piece], program: Program, device: Device, seed: int) -> _Attempt:
-    """The largest piece chooses where the weights live."""
-    weights = program.weight_count
+    """The piece with the most gates over the whole run chooses where the weights live."""
+    weights = program.kept_qubits if program.parts(Part) else program.weight_count
     start: list[int] = []
     end: list[int] = []
     placed: dict[int, list[Gate]] = {}
-    for index in sorted(range(len(pieces)), key=lambda index: -len(pieces[index].gates)):
+    for index in sorted(range(len(pieces)), key=lambda i: -len(pieces[i].gates) * pieces[i].runs):
         gates, homes = list(pieces[index].gates), start[:weights]
-        if homes and pieces[index].section == DIFFUSER:  # it treats all weights alike
+        if homes and pieces[index].symmetric:
             order = [*tour(homes, device, seed), *range(weights, program.width)]
             gates = [on_qubits(gate, order) for gate in gates]
         results = pop_results(gates, weights)
@@ -144,11 +129,16 @@ def _route(
     return routing._replace(steps=routing.steps + back)
 
 
-def _price(attempt: _Attempt, weight_count: int, device: Device) -> tuple[float, int]:
+def _price(
+    attempt: _Attempt, pieces: list[_Piece], program: Program, device: Device
+) -> tuple[float, int]:
     """The likelier to succeed is the better. Without calibration, the one with fewer gates is."""
-    gates = (gate.qubits for piece in attempt.pieces for gate in piece)
-    pairs = Counter((qubits[-2], qubits[-1]) for qubits in gates if len(qubits) > 1)
-    return -(device.success(pairs, Counter(attempt.start[:weight_count])) or 0), pairs.total()
+    pairs: Counter[tuple[int, int]] = Counter()
+    for gates, piece in zip(attempt.pieces, pieces, strict=True):
+        once = Counter((g.qubits[-2], g.qubits[-1]) for g in gates if len(g.qubits) > 1)
+        pairs.update({pair: uses * piece.runs for pair, uses in once.items()})
+    measured = Counter(attempt.start[: program.weight_count])
+    return -(device.success(pairs, measured) or 0), pairs.total()
 
 
 def _relabelled(program: Program, attempt: _Attempt) -> Program:
@@ -158,11 +148,14 @@ def _relabelled(program: Program, attempt: _Attempt) -> Program:
     for qubit, site in enumerate(layout):
         label[site] = qubit
     routed = (Seq(tuple(on_qubits(gate, label) for gate in piece)) for piece in attempt.pieces)
+    pieces = [
+        replace(old, body=body) if isinstance(old, Part) else body
+        for (old, _), body in zip(program.runs(), routed, strict=True)
+    ]
     ends = [label[site] for site in attempt.end]
     return replace(
-        program,
+        with_pieces(program, pieces),
         width=len(layout),
-        body=_map_pieces(program.body, lambda *_: next(routed)),
         observables=tuple(_moved(observable, ends) for observable in program.observables),
         layout=layout,
     )

@@ -8,8 +8,8 @@ from typing import Any
 from qbnn_ir import targets
 from qbnn_ir.analysis.cost import Cost, cost
 from qbnn_ir.angles import evaluate
-from qbnn_ir.ir.nodes import Node, Section, gate, seq
-from qbnn_ir.ir.program import DIFFUSER, ORACLE, Program
+from qbnn_ir.ir.nodes import Node, Oracle, Reflection, gate, seq
+from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.usage import Usage
 from qbnn_ir.ir.validate import validate
 from qbnn_ir.ir.walk import rewrite
@@ -64,12 +64,12 @@ def compile_with_backend(name: str, source: Program, options: Options) -> Entry:
         return result.body
 
     def in_sections(node: Node) -> Node:
-        if isinstance(node, Section) and node.name in (ORACLE, DIFFUSER):
+        if isinstance(node, Oracle | Reflection):
             return replace(node, body=optimized(node.body))
         return node
 
     def run() -> Program:
-        whole = source.section(ORACLE) is None
+        whole = not source.parts(Oracle)
         body = optimized(source.body) if whole else rewrite(source.body, in_sections)
         program = to_basis(replace(source, body=body), options.basis)
         return program if options.device is None else route(program, options.device, options.seed)

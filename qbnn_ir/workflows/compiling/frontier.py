@@ -45,7 +45,7 @@ def frontier(model: Model | Task, **options: Any) -> Frontier:
         raise error(
             f"a frontier needs the pass {SYNTHESIS}", job.span, "leave out -O0 and --passes"
         )
-    widest.logic_once  # noqa: B018 (a budget that is too small is reported here)
+    widest.oracles(widest.job.criterion)  # a budget that is too small is reported here
     if not settings.exact_amplification:
         settings = replace(settings, iterations=widest.iterations)
     settings = replace(settings, solutions=widest.marked or None)

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 
 from qbnn_ir import targets
 from qbnn_ir.angles import Angle, Symbol, evaluate, show, symbols
-from qbnn_ir.ir.program import MEASURE, Program
+from qbnn_ir.ir.nodes import Readout
+from qbnn_ir.ir.program import Program
 from qbnn_ir.support.diagnostics import error, unknown
 from qbnn_ir.support.limits import Limit
 from qbnn_ir.targets.protocol import Backend, Counts, Floats, Request
@@ -40,7 +41,7 @@ def sample(
     program: Program, backend: Any, shots: int, seed: int | None = None, *, yes: bool = False
 ) -> Counts:
     """Shots by weight string. `yes` submits to a real device without asking."""
-    if not program.section(MEASURE):
+    if not program.parts(Readout):
         raise error("this program measures nothing", help="leave out `--part oracle`")
     return _sample_all([program], backend, shots, seed, yes, {})[0]
 

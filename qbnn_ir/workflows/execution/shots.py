@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from qbnn_ir.angles import evaluate
-from qbnn_ir.ir.nodes import Section, Seq, gate, seq
-from qbnn_ir.ir.program import MEASURE, Program
+from qbnn_ir.ir.nodes import Readout, Seq, gate, seq
+from qbnn_ir.ir.program import Program
 from qbnn_ir.model.strings import from_text
 from qbnn_ir.targets.protocol import Counts, Floats
 
@@ -32,7 +32,7 @@ class Setting(NamedTuple):
 
     def measuring(self, program: Program) -> Program:
         turns = (gate(name, q) for q, letter in self.letters.items() for name in _TO_Z[letter])
-        reads = Section(MEASURE, Seq(tuple(gate("measure", q) for q in range(program.width))))
+        reads = Readout(Seq(tuple(gate("measure", q) for q in range(program.width))))
         body = seq(program.body, *turns, reads)
         return replace(program, body=body, weight_count=program.width, observables=())
 

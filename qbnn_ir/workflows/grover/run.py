@@ -102,7 +102,7 @@ def run_search(
     weights, correct = best or (None, None)
     return SearchResult(
         compilation.iterations,
-        compilation.iterations_source,
+        compilation.plan.source,
         search.marked,
         outcome.success_probability,
         outcome.exact,

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qbnn_ir.lower.search import with_iterations
+from qbnn_ir.ir.parts import with_iterations
 from qbnn_ir.model import reference
 from qbnn_ir.model.dataset import Bits
 from qbnn_ir.model.strings import from_numbers, from_text, to_text
 from qbnn_ir.model.task import Task
 from qbnn_ir.options import Options
 from qbnn_ir.pipeline import Compilation, compile_job
-from qbnn_ir.sim.grover import success_probability
+from qbnn_ir.sim.grover import pattern_chances
 from qbnn_ir.sim.sweep.marked import Sweep, sweep
 from qbnn_ir.support.limits import SWEPT_WEIGHTS
 
@@ -77,7 +77,7 @@ class Search:
     def _native(self, iterations: int, shots: int, random: np.random.Generator) -> Outcome:
         """All marked strings are equally likely, and so are all the others."""
         marked, logic = self.sweep.count, with_iterations(self.compilation.logic, iterations)
-        success = success_probability(logic, marked, self.sweep.angle)
+        success = float(pattern_chances(logic, [self.sweep.size - marked, marked])[1])
         hits = int(random.binomial(shots, success))
         counts: dict[str, int] = {}
         kinds = (True, hits, marked), (False, shots - hits, self.sweep.size - marked)

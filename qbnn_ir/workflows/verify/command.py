@@ -8,7 +8,7 @@ from typing import Any
 
 from qbnn_ir.analysis.cost import count
 from qbnn_ir.angles import evaluate
-from qbnn_ir.ir.nodes import Gate, Node, Repeat, Section, Seq
+from qbnn_ir.ir.nodes import Amplify, Gate, Node, Repeat, Section, Seq
 from qbnn_ir.ir.program import DIFFUSER, MEASURE, ORACLE, PREPARE, Program
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.model.model import Model
@@ -127,6 +127,8 @@ def _outline(node: Node) -> Iterator[Section]:
     match node:
         case Section():
             yield node
+        case Amplify():
+            yield from _outline(node.steps)
         case Seq():
             for child in node.nodes:
                 yield from _outline(child)

@@ -1,18 +1,11 @@
-"""oracle-synthesis: replaces the oracle by the best one that a search finds within the budget.
-
-The new oracle has the same action on clean scratch.
-"""
-
-from dataclasses import replace
+"""The synthesised lowering: the oracles for a task that may turn out best within the budget."""
 
 from qbnn_ir.analysis.depth import depth
-from qbnn_ir.ir.nodes import Node
+from qbnn_ir.ir.nodes import Oracle
 from qbnn_ir.ir.program import Program
 from qbnn_ir.lower.arithmetic import lower_in_place
-from qbnn_ir.lower.search import map_oracle
 from qbnn_ir.model.task import Task
 from qbnn_ir.options import Options
-from qbnn_ir.support.diagnostics import error
 from qbnn_ir.synthesis.plans import Priced, oracles
 
 _SCHEDULED_CX = 100_000  # past this, the CX count stands in for the depth
@@ -20,30 +13,24 @@ _SCHEDULED_CX = 100_000  # past this, the CX count stands in for the depth
 _MARGINS = {"depth": (1.15, 12), "cx": (1.02, 8), "t": (1.15, 12), "qubits": (1.02, 8)}
 
 
-def oracle_candidates(paper: Program, task: Task, options: Options) -> list[Program]:
-    """The paper's search with each oracle that may turn out best."""
-    found = oracles(task, options, max(options.max_qubits or 0, paper.width))
+def synthesised_oracles(task: Task, options: Options, default_budget: int) -> list[Program]:
+    """Bare oracles, the likeliest to be best first, each as wide as its search should be."""
+    found = oracles(task, options, max(options.max_qubits or 0, default_budget))
     least = min(oracle.width for oracle, _ in found)
-    budget = options.max_qubits or max(paper.width, least)
-    if least > budget:
-        message = f"{budget:,} qubits are too few: this search needs at least {least:,}"
-        raise error(message, task.span, f"use --max-qubits {least} or more")
-    if options.objective == "qubits":
+    budget = options.max_qubits or max(default_budget, least)
+    if options.objective == "qubits" or least > budget:  # the pipeline refuses one too wide
         budget = least
 
     fitting = [candidate for candidate in found if candidate.oracle.width <= budget]
     fitting.sort(key=lambda candidate: (candidate.price, candidate.oracle.width))
     if options.device is None and fitting[0].price <= _SCHEDULED_CX:  # routing changes any order
         fitting = _close_to_best(fitting, options)
+    weights, line = task.network.weight_count, task.span.line if task.span else 0
     return [
-        _with_oracle(paper, oracle.body, width)
+        Program(task.name, width, Oracle(oracle.body, line, criterion=task.criterion), weights)
         for oracle, _ in fitting
-        for width in _widths(oracle.width, paper.weight_count, budget, options)
+        for width in _widths(oracle.width, weights, budget, options)
     ]
-
-
-def _with_oracle(program: Program, oracle: Node, width: int) -> Program:
-    return replace(map_oracle(program, lambda _: oracle), width=width)
 
 
 def _close_to_best(candidates: list[Priced], options: Options) -> list[Priced]:
@@ -64,7 +51,7 @@ def _estimate(candidate: Priced, options: Options) -> float:
 def _widths(oracle_width: int, weight_count: int, budget: int, options: Options) -> list[int]:
     """With the clean qubits that make the diffuser any better."""
     one, tree = weight_count + (weight_count > 3), 2 * weight_count - 2
-    if options.part == "oracle":
+    if options.part != "all":
         return [oracle_width]
     if options.objective == "depth":
         widths = {max(oracle_width, width) for width in (0, one, tree)}
