@@ -212,9 +212,7 @@ class Compilation:
     def _within_budget(self, program: Program) -> Program:
         budget = self.options.max_qubits
         if budget is not None and program.width > budget:
-            message = (
-                f"{budget:,} qubits are too few: this circuit needs at least {program.width:,}"
-            )
+            message = f"{budget:,} qubits are too few: it needs at least {program.width:,}"
             span = None if isinstance(self.job, Program) else self.job.span
             raise error(message, span, f"use --max-qubits {program.width} or more")
         return program

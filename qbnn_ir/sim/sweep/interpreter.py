@@ -60,7 +60,7 @@ def run_oracle(logic: Program, weights: Sequence[Slice], one: Slice) -> Marking:
     machine = _Machine(one)
     start = [*weights, *[one ^ one] * (logic.width - len(weights))]
     state = start.copy()
-    machine.run(oracle, state)
+    machine.run(oracle.body, state)
     for before, after in zip(start, state, strict=True):
         machine.faults |= before ^ machine.bit(after)
     return machine.marking()

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 import qbnn_ir as qbnn
 from qbnn_ir.angles import PI, pi_times
-from qbnn_ir.ir.nodes import Oracle, Section, Seq, Within, gate, seq
+from qbnn_ir.ir.nodes import Section, Seq, Within, gate, seq
 from qbnn_ir.ir.program import DIFFUSER, MEASURE, ORACLE, PREPARE, Program
 from qbnn_ir.ir.walk import rewrite, unroll
 from qbnn_ir.model import reference
@@ -118,7 +118,7 @@ def test_each_of_200_mutations_that_change_the_oracle_is_caught_and_no_other():
 
 def test_the_string_named_for_a_dirty_ancilla_leaves_it_dirty():
     task, program = one_neuron(3, 3), all_ones_search(3)
-    gates = [*unroll(program.parts(Oracle)[0]), gate("x", 1), gate("mcx", 0, 1, 2, 4), gate("x", 1)]
+    gates = [*unroll(program.body.nodes[1]), gate("x", 1), gate("mcx", 0, 1, 2, 4), gate("x", 1)]
     verdict = verify_program(task, flat(program, gates))
     assert (verdict.counterexample, verdict.reason) == ("101", "the oracle leaves qubit 4 dirty")
     assert dense.unitary(gates, 5)[0b10101, 0b10100] == pytest.approx(1)
@@ -199,7 +199,7 @@ def test_a_sample_holds_strings_on_both_sides_of_the_threshold():
 
 def test_a_marked_string_that_is_not_found_leaves_it_undecided_until_it_is_named(monkeypatch):
     monkeypatch.setattr("qbnn_ir.workflows.verify.sampling._MOST_MOVES", 8)
-    task, program = one_neuron(520, 520), all_ones_search(520).body.nodes[1].body.nodes[0]
+    task, program = one_neuron(520, 520), all_ones_search(520).body.nodes[1]
     program = Program("n", 1039, program, 520)
     assert verify_program(task, program, samples=64).ok is None
     assert verify_program(task, program, samples=64, include=["1" * 520]).ok
