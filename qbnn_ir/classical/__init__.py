@@ -1,0 +1,1 @@
+"""Classical methods that read the model and not a circuit: counting, sampling and annealing."""

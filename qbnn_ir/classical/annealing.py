@@ -1,0 +1,91 @@
+"""Simulated annealing: the classical rival of Grover search."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qbnn_ir.classical.folding import FoldedTask, fold
+from qbnn_ir.model.strings import to_text
+from qbnn_ir.model.task import Task
+from qbnn_ir.support.progress import progress_bar
+
+_LEVELS = 20
+_GROWTH = 1.3  # of the length of a descent, from each restart to the next
+_LONGEST = 2000  # moves for each weight at each temperature
+_CLASS_PENALTY = 2
+_ROW_MOVES_AT_ONCE = 100_000_000  # a few hundredths of a second, so that Ctrl-C is heard
+
+
+@dataclass(frozen=True)
+class Annealing:
+    weights: str | None  # None if no string was seen that meets the class minimums
+    correct: int | None
+    evaluations: int  # strings scored, whole or in part, up to the best one
+    seconds: float  # of CPU time up to the best one, without loading the kernel
+    total_evaluations: int
+    total_seconds: float
+
+
+def anneal(
+    task: Task,
+    *,
+    target: int | None = None,
+    seconds: float = math.inf,
+    evaluations: float = math.inf,
+    seed: int = 0,
+) -> Annealing:
+    """The best score that meets the class minimums, by restarts that each cool more slowly.
+
+    It stops at a score of `target`, by default the highest possible, or when `seconds` of CPU
+    time or `evaluations` are spent. Without `seconds`, the same seed gives the same result.
+    """
+    from qbnn_ir.classical.walks import UNLIMITED, landscape, walk
+
+    folded, random = fold(task), np.random.default_rng(seed)
+    ground, slacks = landscape(folded), np.array([0, *folded.slacks[1:]])
+    stop = max(folded.reachable - target, 0) if target is not None else 0
+    walker = np.zeros((1, folded.weight_count), np.uint8)
+    walk(ground, walker, slacks, np.zeros(0), 0, random)  # loads the kernel
+
+    lowest, best, found_at = UNLIMITED, walker, (0, 0.0)
+    made, elapsed, start = 0, 0.0, time.process_time()
+    with progress_bar("annealing", None, " strings") as progress:
+        for restart, betas, moves in _schedule(folded):
+            if restart:
+                walker = random.integers(0, 2, walker.shape, np.uint8)
+            step = walk(
+                ground, walker, slacks, betas, moves, random, penalty=_CLASS_PENALTY, stop=stop
+            )
+            before, elapsed = elapsed, time.process_time() - start
+            if step.best_energy < lowest:
+                lowest, best = step.best_energy, step.best[None]
+                share = step.moves_to_best / step.moves
+                found_at = made + step.moves_to_best, before + share * (elapsed - before)
+            made += step.moves
+            progress.update(step.moves)
+            if lowest <= stop or elapsed >= seconds or made >= evaluations:
+                break
+    if lowest == UNLIMITED:
+        return Annealing(None, None, made, elapsed, made, elapsed)
+    return Annealing(to_text(best)[0], folded.reachable - lowest, *found_at, made, elapsed)
+
+
+def _schedule(task: FoldedTask) -> Iterator[tuple[bool, NDArray[np.float64], int]]:
+    """Whether to restart, and the inverse temperatures and moves at each, in short pieces."""
+    typical_points = max(np.median(task.points[0]), 1) if task.row_count else 1
+    betas = np.geomspace(0.3, 3, _LEVELS) / typical_points
+    at_once = max(_ROW_MOVES_AT_ONCE // max(task.row_count * len(task.neurons), 256), 1)
+    sweeps = 0.25
+    while True:
+        moves = math.ceil(sweeps * task.weight_count)
+        if _LEVELS * moves <= at_once:
+            yield True, betas, moves
+        else:
+            for level in range(_LEVELS):
+                for done in range(0, moves, at_once):
+                    yield level == done == 0, betas[level : level + 1], min(at_once, moves - done)
+        sweeps = min(sweeps * _GROWTH, _LONGEST)
