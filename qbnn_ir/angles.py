@@ -23,6 +23,8 @@ FUNCTIONS = (
     "sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh",
     "exp", "log", "sqrt", "abs",
 )  # fmt: skip
+ARCS = ("arcsin", "arccos")
+ROUNDING = 1e-14  # by how much their argument may pass 1
 
 
 class _Arithmetic:
@@ -168,8 +170,10 @@ def evaluate(angle: Angle, values: Mapping[Symbol, Any] | None = None) -> Any:
         return float(angle)
     import numpy as np
 
-    def call(name: str, *arguments: Any) -> Any:
-        return (OPERATORS.get(name) or getattr(np, name))(*arguments)
+    def call(name: str, first: Any, *rest: Any) -> Any:
+        if name in ARCS:
+            first = np.where(abs(first) <= 1 + ROUNDING, np.clip(first, -1, 1), first)
+        return (OPERATORS.get(name) or getattr(np, name))(first, *rest)
 
     with np.errstate(all="ignore"):
         return fold(angle, np.float64, lambda s: np.asarray((values or {})[s], float)[()], call)

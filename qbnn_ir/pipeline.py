@@ -67,9 +67,13 @@ class Compilation:
         if not self.is_search:
             return SearchPlan((Stage(task.criterion, 1),), marked=task.solutions)
         if task.search == "staged":
+            from qbnn_ir.planning.prices import StagePrices
             from qbnn_ir.planning.staged import plan_staged
 
-            return plan_staged(task, options, self.oracles)
+            prices = StagePrices(
+                task, options.objective, lambda c: self.oracles(c)[0], self.to_gates
+            )
+            return plan_staged(task, options, prices)
         from qbnn_ir.planning.plain import plan_plain
 
         self.oracles(task.criterion)  # a budget that is too small is refused before any count

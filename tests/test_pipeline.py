@@ -29,7 +29,7 @@ def test_automatic_iterations_come_from_the_simulator(edge, optimize):
 
 @pytest.mark.parametrize("options", [{"iterations": 2}, {"solutions": 30}, {"part": "oracle"}])
 def test_nothing_is_swept_unless_it_is_needed(edge, options, monkeypatch):
-    monkeypatch.delattr("qbnn_ir.sim.sweep.marked.count_marked")
+    monkeypatch.delattr("qbnn_ir.classical.counting.count_strings")
     assert qbnn.compile(edge, **options).cost().cx > 0
 
 

@@ -26,6 +26,7 @@ def _compile_options(
     optimize: Annotated[int, Option("-O", help="-O0 is the paper's circuit, literally.")] = 1,
     passes: Annotated[str | None, Option(help="Just these passes, as a,b, on top of -O0.")] = None,
     method: Annotated[str | None, Option(help="counter or qpe.")] = None,
+    search: Annotated[str | None, Option(help="plain or staged.")] = None,
     iterations: Annotated[str | None, Option(help="Grover iterations, or auto.")] = None,
     solutions: Annotated[int | None, Option(help="The number of marked strings, if known.")] = None,
     min_correct: Annotated[str | None, Option(help="The score to mark: rows, or 90%.")] = None,

@@ -25,6 +25,10 @@ class Program:
     observables: tuple[PauliSum, ...] = ()
     layout: tuple[int, ...] = ()  # the device's qubit for each qubit, once routed
     global_phase: Angle = ZERO
+    # Of a circuit that was read: each named register and its qubits; and each classical register
+    # that final measurements write, with the qubit that each of its bits holds.
+    registers: tuple[tuple[str, tuple[int, ...]], ...] = ()
+    readout: tuple[tuple[str, tuple[int | None, ...]], ...] = ()
 
     @property
     def search(self) -> Amplify | None:

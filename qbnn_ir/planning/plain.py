@@ -9,30 +9,35 @@ from qbnn_ir.sim.grover import best_iterations, exact_schedule, grover_success
 
 def plan_plain(task: Task, options: Options) -> SearchPlan:
     """The marked strings are counted only if the number of iterations depends on them."""
-    weights, marked, iterations, angle = (
-        task.network.weight_count,
-        task.solutions,
-        task.iterations,
-        PI,
-    )
-    exact, source = True, "as given"
-    if iterations is None:
-        if marked is None:
-            from qbnn_ir.lower.paper.oracle import paper_oracle
-            from qbnn_ir.sim.sweep.marked import count_marked
-            from qbnn_ir.support.limits import SWEPT_WEIGHTS
-            from qbnn_ir.synthesis.lowering import synthesised_oracles
+    weights = task.network.weight_count
+    if task.iterations is not None:
+        stages = (Stage(task.criterion, task.iterations),)
+        if task.solutions is None:
+            return SearchPlan(stages)
+        success = grover_success(task.solutions, weights, task.iterations)
+        return SearchPlan(stages, marked=task.solutions, success=success)
+    marked, exact, counted = marked_strings(task, options)
+    if options.exact_amplification:
+        (iterations, angle), aim = exact_schedule(marked, weights), "exact"
+    else:
+        iterations, angle, aim = best_iterations(marked, weights), PI, "the best"
+    success = grover_success(marked, weights, iterations, angle)
+    stages = (Stage(task.criterion, iterations),)
+    return SearchPlan(stages, angle, marked, success, exact, f"{aim} for {counted}")
 
-            SWEPT_WEIGHTS.check(weights, task.span)
-            marked = count_marked(
-                synthesised_oracles(task, Options(), paper_oracle(task).width)[0], options.scheduler
-            )
-            source = "counted by the simulator"
-        if options.exact_amplification:
-            iterations, angle = exact_schedule(marked, weights)
-        else:
-            iterations = best_iterations(marked, weights)
-        aim = "exact" if options.exact_amplification else "the best"
-        source = f"{aim} for {marked:,} marked string{'s' * (marked != 1)}, {source}"
-    success = None if marked is None else grover_success(marked, weights, iterations, angle)
-    return SearchPlan((Stage(task.criterion, iterations),), angle, marked, success, exact, source)
+
+def marked_strings(task: Task, options: Options) -> tuple[int, bool, str]:
+    """How many there are, whether that is exact, and the same in words."""
+    if task.solutions is not None:
+        return task.solutions, True, f"{_strings(task.solutions)}, as given"
+    from qbnn_ir.classical.counting import count_strings
+
+    count = count_strings(task, options.scheduler, options.seed)
+    if count.exact:
+        return count.marked, True, f"{_strings(count.marked)}, counted by the simulator"
+    error = count.standard_error / count.marked
+    return count.marked, False, f"an estimated {count.marked:.2g} marked strings, +-{error:.0%}"
+
+
+def _strings(count: int) -> str:
+    return f"{count:,} marked string{'s' * (count != 1)}"

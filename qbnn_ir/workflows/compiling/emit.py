@@ -1,5 +1,6 @@
 """A compiled program as an SDK's object, as text, or as the contents of a file."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from qbnn_ir import targets
@@ -41,7 +42,7 @@ def emit(
     if target in _OWN_FORMATS or not hasattr(backend := _backend(target, "emit"), "observables"):
         raise error(f"{target} has no type for observables", help="use qiskit, cirq or tket")
     program = bind(compilation, params, inputs)
-    return backend.emit(program), backend.observables(program)
+    return backend.emit(replace(program, observables=())), backend.observables(program)
 
 
 def serialize(

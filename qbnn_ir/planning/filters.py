@@ -1,0 +1,147 @@
+"""Choosing the rows of each filter, from the data and the sample alone.
+
+A stage of k iterations multiplies the amplitude of the strings that pass by almost 2k + 1, and the
+cost of all before it by just that. So each stage's own gates count for about a third of those of
+the stage before, and the first few decide the cost. They take a handful of rows, chosen to reject
+most of what the earlier stages left. Later filters double in size, and allow some wrong rows.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qbnn_ir.model.task import Criterion, Task
+from qbnn_ir.planning.sample import TUNE, Sample
+from qbnn_ir.sim.grover import after_stage, amplified
+
+_MOST_SMALL_ROWS = 12
+_LARGE_FILTERS = 4
+_FADE = 0.02  # what is left of a string's weight after a wrong row, so that some always remain
+_TRIALS = 400  # imagined solutions, to see how many points a filter must allow
+
+
+@dataclass(frozen=True)
+class Filter:
+    criterion: Criterion
+    survival: float  # the chance that a solution passes
+    members: tuple[int, ...]  # its rows, by their place in the sample
+    iterations: int = 0  # what the sample suggests; counts decide
+
+
+@dataclass
+class FilterSource:
+    """Offers one filter after another. Each builds on those that were accepted."""
+
+    task: Task
+    sample: Sample
+    price: Callable[[Criterion], float]
+    diffuser: float  # its price
+    random: np.random.Generator
+    _accepted: list[Filter] = field(default_factory=list)
+    _spent: float = 0  # on the accepted stages
+
+    def __post_init__(self) -> None:
+        size = self.sample.wrong.shape[1]
+        self._chances = np.full(size, 1 / size)  # of each sampled string, after those stages
+        self._risks = self.sample.risks.copy()
+        self._row_price = 0.0
+
+    def offer(self) -> Filter | None:
+        """The next filter, or None when the full oracle would cost little more."""
+        small, rows = int(TUNE["small"]), len(self.sample.rows)
+        if len(self._accepted) < small and rows and (found := self._small()):
+            return found
+        sizes = [len(earlier.members) for earlier in self._accepted]
+        used = self._used()
+        size = min(max(len(used), int(TUNE["grow"] * max(sizes, default=2))), rows)
+        is_needless = size <= max(sizes, default=0) or 3 * size > 2 * len(self.task.dataset)
+        if is_needless or len(self._accepted) >= small + _LARGE_FILTERS:
+            return None
+        members = self._greedy(size, used, cautious=False)
+        return self._filter(members, self._allowance(members, TUNE["late"]))
+
+    def accept(self, found: Filter) -> None:
+        self._accepted.append(found)
+        if found.iterations:
+            passes = self.sample.wrong[list(found.members)].sum(axis=0) == 0
+            self._chances = after_stage(self._chances, passes, found.iterations)
+            self._spent = self._total(found.iterations, len(found.members))
+            self._risks[list(found.members)] = 0
+
+    def reject(self, found: Filter) -> None:
+        """One of its rows at least is not to be trusted, and the likelier the riskier it was."""
+        members = list(found.members)
+        self._risks[members] = np.minimum(self._risks[members] / max(1 - found.survival, 0.01), 0.9)
+
+    def _small(self) -> Filter | None:
+        """The rows and iterations that give the least cost for the amplitude that they gain."""
+        order = self._greedy(min(_MOST_SMALL_ROWS, len(self.sample.rows)), [], cautious=True)
+        if not self._row_price:
+            self._row_price = self.price(self._filter(order[:4], 0).criterion) / (
+                len(order[:4]) + 1
+            )
+        shares = np.cumprod(1 - self.sample.wrong[order], axis=0) @ self._chances
+        survivals = np.cumprod(1 - self._risks[order])
+        options = []
+        for size, (share, survival) in enumerate(zip(shares, survivals, strict=True), 1):
+            if size > 1 and survival < TUNE["survival"]:
+                break
+            for iterations in (1, 2, 3):
+                gain = math.sqrt(amplified(share, iterations) / share) if share else 0
+                if gain > 1.2:
+                    later = TUNE["tail"] * (1.5 * self._row_price * (size + 1) + self.diffuser)
+                    cost = (self._total(iterations, size) + later) / gain / survival**0.25
+                    options.append((cost, size, iterations))
+        if not options:
+            return None
+        _, size, iterations = min(options)
+        return self._filter(order[:size], 0, iterations)
+
+    def _total(self, iterations: int, rows: int) -> float:
+        own = self._row_price * (rows + 1) + self.diffuser
+        return (2 * iterations + 1) * self._spent + iterations * own
+
+    def _greedy(self, size: int, start: Sequence[int], cautious: bool) -> list[int]:
+        """Each next row rejects the most of what is left, for its gates and its risk."""
+        sample, chosen = self.sample, list(start)
+        left = (self._chances * _FADE ** sample.wrong[chosen].sum(axis=0)).astype(np.float32)
+        while len(chosen) < size:
+            left = left / left.sum()
+            rejected = np.clip(sample.wrong @ left, 0, 0.95)
+            # A row that is near another is cheap, as only the inputs that differ are recounted.
+            nearest = sample.distances[chosen].min(axis=0, initial=0.5)
+            burden = TUNE["base"] + 2 * nearest + TUNE["risk"] * 10 * self._risks
+            merit = -np.log1p(-rejected) / burden
+            merit[chosen] = -1
+            batch = np.argsort(-merit, kind="stable")[
+                : max(min(len(chosen) // 8, size - len(chosen)), 1)
+            ]
+            chosen += batch.tolist()
+            left *= np.float32(_FADE if cautious or not self._risks.any() else 0.3) ** sample.wrong[
+                batch
+            ].sum(axis=0)
+        return chosen
+
+    def _used(self) -> list[int]:
+        return list(dict.fromkeys(row for found in self._accepted for row in found.members))
+
+    def _losses(self, members: Sequence[int]) -> NDArray[np.int64]:
+        """The points that imagined solutions lose on these rows."""
+        missed = self.random.random((_TRIALS, len(members))) < self._risks[list(members)]
+        return np.asarray(missed @ self.task.dataset.points[self.sample.rows[list(members)]])
+
+    def _allowance(self, members: Sequence[int], survival: float) -> int:
+        slack = self.task.dataset.total - self.task.min_correct
+        return min(int(np.quantile(self._losses(members), survival, method="higher")), slack)
+
+    def _filter(self, members: Sequence[int], allowance: int, iterations: int = 0) -> Filter:
+        rows = np.sort(self.sample.rows[list(members)])
+        minimum = max(int(self.task.dataset.points[rows].sum()) - allowance, 0)
+        minimums = (minimum, *[0] * len(self.task.class_minimums))
+        survival = float(np.mean(self._losses(members) <= allowance))
+        return Filter(
+            Criterion(tuple(rows.tolist()), minimums), survival, tuple(members), iterations
+        )
