@@ -17,9 +17,9 @@ from qbnn_ir.analysis.cost import count
 from qbnn_ir.ir.nodes import Section, Seq
 from qbnn_ir.ir.program import ORACLE
 from qbnn_ir.ir.walk import unroll
+from qbnn_ir.support.subprocesses import Stopped, isolated
 from qbnn_ir.support.tables import text_table
 from qbnn_ir.targets.readers.reading import read
-from qbnn_ir.workflows.compare.subprocesses import Stopped, isolated
 from qbnn_ir.workflows.verify.command import verify_program
 from tests.gate_faults import mutations, with_effects
 

@@ -9,6 +9,8 @@ from qbnn_ir.angles import ZERO, Angle
 # (qubit, "X" | "Y" | "Z") in rising qubit order. The empty product is the identity.
 PauliProduct: TypeAlias = tuple[tuple[int, str], ...]
 
+ONTO_Z = {"X": "h", "Y": "sx"}  # the gate after which measuring Z measures the letter
+
 
 class Pauli(NamedTuple):
     """`i^phase X^x Z^z`, where bit `q` of each mask stands for qubit `q`. So Y is `(1, 1, 1)`."""

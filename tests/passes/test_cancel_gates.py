@@ -3,19 +3,26 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+import qbnn_ir as qbnn
 from qbnn_ir.analysis.cost import cost, count, count_by_section
 from qbnn_ir.angles import PI, Symbol, as_angle, pi_times
 from qbnn_ir.ir.gates import GATES
 from qbnn_ir.ir.nodes import Call, Definition, Gate, Repeat, Section, Within, gate, seq
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import inverse, unroll
+from qbnn_ir.model.reference import marked
 from qbnn_ir.passes.cancel_gates import cancel_gates
-from tests.dense import same_up_to_phase, unitary
+from tests.dense import evolve, unitary
 
+THREE_MARKED = """
+network n { input x[4]; output y = neuron(x, product=xnor, threshold=3) }
+dataset d { 1100 -> 1; 1110 -> 1; 0011 -> 0; 0101 -> 0; 1001 -> 0; 1000 -> 1 }
+train n on d { min_correct = 5 }
+""".replace("; ", "\n")
 EVERY_GATE = [name for name, kind in GATES.items() if kind.base]
 GATE_SETS = {
     "every gate": EVERY_GATE,
-    "links": ["cx", "cx", "cz", "cy", "h", "s", "x"],
+    "cliffords": ["cx", "cx", "cz", "cy", "h", "s", "x"],
     "networks": ["cx"] * 8 + ["x", "t"],
     "walks": ["cx", "cx", "cz", "h", "x", "t", "p", "ry"],
     "toffolis": ["ccx", "rccx", "x", "z", "h", "mcz"],
@@ -32,7 +39,7 @@ def parse(text):
 
 
 def random_gates(random, names, width, length):
-    angles = [pi_times(Fraction(k, 8)) for k in range(-8, 9)] + [as_angle(0.3)]
+    angles = [pi_times(Fraction(k, 8)) for k in range(-17, 18)] + [as_angle(0.3)]
     gates = []
     for name in map(str, random.choice(names, length)):
         kind = GATES[name]
@@ -45,34 +52,39 @@ def cancelled(body, width=4, **settings):
     return unroll(cancel_gates(Program("test", width, body), **settings).body)
 
 
+def exact_unitary(program):
+    return np.exp(1j * float(program.global_phase)) * unitary(unroll(program.body), program.width)
+
+
 def cx_count(gates, width=4):
     return count(Program("test", width, seq(*gates))).cx
 
 
 @pytest.mark.parametrize("settings", [{}, {"fusing": True}, {"shallow": True}], ids=str)
 @pytest.mark.parametrize("names", GATE_SETS.values(), ids=GATE_SETS)
-def test_keeps_the_unitary_and_adds_no_cx(names, settings):
+def test_keeps_the_unitary_with_its_phase_and_adds_no_cx(names, settings):
     random = np.random.default_rng(1)
     for width in [3, 3, 4] * 15:
         gates = random_gates(random, names, width, 40)
-        after = cancelled(seq(*gates), width, **settings)
-        assert same_up_to_phase(unitary(after, width), unitary(gates, width))
-        assert cx_count(after, width) <= cx_count(gates, width)
+        after = cancel_gates(Program("test", width, seq(*gates)), **settings)
+        assert np.allclose(exact_unitary(after), unitary(gates, width))
+        assert count(after).cx <= cx_count(gates, width)
 
 
 @pytest.mark.parametrize("most_inlined", [0, 10**6])
 def test_looks_inside_every_kind_of_node(most_inlined, monkeypatch):
-    monkeypatch.setattr("qbnn_ir.passes.cancel_gates._MOST_INLINED", most_inlined)
+    monkeypatch.setattr("qbnn_ir.passes.gate_runs._MOST_INLINED", most_inlined)
     random = np.random.default_rng(2)
 
     def some(width=4):
         return seq(*random_gates(random, GATE_SETS["walks"], width, 5))
 
-    for _ in range(30):
+    for _ in range(10):
         call = Call(Definition("part", 3, Within(some(3), some(3))), (3, 0, 2), inverted=True)
         compute = seq(some(), call, Section("a", Within(call, some())), Repeat(3, some()), some())
-        body = Within(compute, some(2))
-        assert same_up_to_phase(unitary(cancelled(body), 4), unitary(unroll(body), 4))
+        for body in Within(compute, some(2)), compute, Repeat(3, seq(call, some())):
+            after = cancel_gates(Program("test", 4, body), fusing=True)
+            assert np.allclose(exact_unitary(after), unitary(unroll(body), 4))
 
 
 @pytest.mark.parametrize("names", GATE_SETS.values(), ids=GATE_SETS)
@@ -101,7 +113,7 @@ def test_before_and_after(before, after):
     ("text", "cx"),
     [("cx 01, cz 01", 1), ("cx 01, cx 21, cz 31, cz 01", 3), ("cx 01, s 1, cx 01", 1)],
 )
-def test_two_links_become_one(text, cx):
+def test_two_controlled_paulis_become_one(text, cx):
     assert cx_count(cancelled(seq(*parse(text)))) == cx
 
 
@@ -148,3 +160,18 @@ def test_fusing_leaves_one_gate_and_keeps_the_t_count():
     assert (
         len(cancelled(seq(*parse("h 0, p 0 1/8, h 0, t 0, h 0, t 0, h 0, t 0")), fusing=True)) == 1
     )
+
+
+@pytest.mark.parametrize("basis", ["native", "cx", "clifford+t"])
+@pytest.mark.parametrize("options", [{}, {"objective": "depth"}], ids=str)
+def test_an_oracle_is_exactly_one_on_unmarked_strings(basis, options):
+    task = qbnn.loads(THREE_MARKED).task()
+    program = qbnn.compile(
+        task, part="oracle", basis=basis, max_qubits=10, **options
+    ).compilation.program
+    strings = np.eye(2**4, dtype=complex)
+    states = np.kron(strings, np.eye(2 ** (program.width - 4), 1))
+    after = evolve(unroll(program.body), states, program.width)
+    bits = np.array(list(np.ndindex(2, 2, 2, 2)), np.uint8)
+    signs = np.where(marked(task, bits), -1, 1)
+    assert np.allclose(np.exp(1j * float(program.global_phase)) * after, states * signs)

@@ -17,10 +17,10 @@ from qbnn_ir.options import Options
 from qbnn_ir.pipeline import compile_job
 from qbnn_ir.support.diagnostics import QbnnError, error, unknown
 from qbnn_ir.support.progress import progress_bar
+from qbnn_ir.support.subprocesses import Stopped, isolated
 from qbnn_ir.workflows.compare.contestants import compiler_version
 from qbnn_ir.workflows.compare.result import PAPER, QBNN, Comparison, Row
 from qbnn_ir.workflows.compare.rows import PATIENCE, Contest, sentence
-from qbnn_ir.workflows.compare.subprocesses import Stopped, isolated
 
 Subject: TypeAlias = Model | Task | Circuit
 

@@ -8,6 +8,7 @@ from qbnn_ir.model.circuit import Circuit
 from qbnn_ir.model.task import Task
 from qbnn_ir.options import Options
 from qbnn_ir.support.diagnostics import QbnnError
+from qbnn_ir.support.subprocesses import Stopped, isolated
 from qbnn_ir.targets.routing.devices import find_device, is_unsized
 from qbnn_ir.workflows.compare.contestants import (
     Entry,
@@ -16,7 +17,6 @@ from qbnn_ir.workflows.compare.contestants import (
     judge,
 )
 from qbnn_ir.workflows.compare.result import PAPER, QBNN, Row
-from qbnn_ir.workflows.compare.subprocesses import Stopped, isolated
 from qbnn_ir.workflows.verify.probe import choose_probe
 from qbnn_ir.workflows.verify.result import Verdict
 

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 
 import psutil
@@ -8,7 +9,7 @@ import pytest
 
 from qbnn_ir import QbnnError
 from qbnn_ir.model.task import required_score
-from qbnn_ir.workflows.compare.subprocesses import Stopped, isolated
+from qbnn_ir.support.subprocesses import Stopped, isolated
 
 
 def test_the_function_runs_elsewhere_and_its_printing_is_kept_out(capfd):
@@ -39,3 +40,17 @@ def test_a_time_out_ends_the_process_and_those_that_it_started(tmp_path):
     assert stop.value.status == "timeout"
     time.sleep(0.5)
     assert not [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == sleeper]
+
+
+def test_a_generator_that_is_stopped_leaves_its_latest_value():
+    with pytest.raises(Stopped) as stop:
+        isolated(1, eval, "(n or __import__('time').sleep(600) for n in (1, 2, 0))")
+    assert (stop.value.status, stop.value.last) == ("timeout", 2)
+    assert isolated(None, eval, "(n for n in (1, 2, 3))") == 3
+
+
+def test_another_thread_can_cancel():
+    cancel = threading.Event()
+    threading.Timer(0.2, cancel.set).start()
+    with pytest.raises(Stopped, match="cancelled"):
+        isolated(None, time.sleep, 600, cancel=cancel)
