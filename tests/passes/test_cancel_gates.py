@@ -167,7 +167,7 @@ def test_fusing_leaves_one_gate_and_keeps_the_t_count():
 def test_an_oracle_is_exactly_one_on_unmarked_strings(basis, options):
     task = qbnn.loads(THREE_MARKED).task()
     program = qbnn.compile(
-        task, part="oracle", basis=basis, max_qubits=10, **options
+        task, part="oracle", basis=basis, max_qubits=12, **options
     ).compilation.program
     strings = np.eye(2**4, dtype=complex)
     states = np.kron(strings, np.eye(2 ** (program.width - 4), 1))

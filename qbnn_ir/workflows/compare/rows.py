@@ -3,7 +3,7 @@
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 
-from qbnn_ir.lower.search import paper_search
+from qbnn_ir.lower.paper.oracle import paper_oracle
 from qbnn_ir.model.circuit import Circuit
 from qbnn_ir.model.task import Task
 from qbnn_ir.options import Options
@@ -34,7 +34,7 @@ class Contest:
         self.allowance = (
             job.qubit_count
             if isinstance(job, Circuit)
-            else ours.max_qubits or paper_search(job).width
+            else ours.max_qubits or paper_oracle(job).width
         )
         if ours.device is not None:
             # A lattice without a size must be the same one for every compiler.
