@@ -1,11 +1,15 @@
 """Spectra, Fourier coefficients and synthesis, beside PennyLane.
 
-Needs `pip install pennylane`. Times are the best of three, after a call that warms up each side.
-Our synthesis is timed from the formula's text to the model's, and its error is measured by loading
-that text and running it. PennyLane's `poly_to_angles` is timed on coefficients, and writes no
-circuit. It wants a polynomial of one parity that stays below 1, so both sides get one.
+Needs the extra `pennylane`. Times are CPU seconds, the best of five after a call that warms up each
+side. Both angle solvers go from a polynomial's coefficients to rotation angles. PennyLane's wants
+one parity and values below 1, so both sides get that. Our error is measured by writing the circuit
+as text, loading it and running it.
 """
 
+import os
+import subprocess
+import sys
+import time
 import timeit
 
 import numpy as np
@@ -13,6 +17,8 @@ import pennylane as qml
 from numpy.polynomial import polynomial
 
 import qbnn_ir as qbnn
+from qbnn_ir.fourier.construction.harmonics import from_powers
+from qbnn_ir.fourier.construction.signal import Signal
 from qbnn_ir.support.tables import text_table
 
 EXACT = 1e-10
@@ -23,7 +29,9 @@ HEADER = "qbnn ms", "PennyLane ms", "ratio"
 def race(ours, theirs):
     """Both results, then both times and their ratio."""
     results = ours(), theirs()
-    own, peer = (min(timeit.repeat(call, number=1, repeat=3)) for call in (ours, theirs))
+    own, peer = (
+        min(timeit.repeat(call, timer=time.process_time, number=1)) for call in (ours, theirs)
+    )
     return *results, [float(f"{value:.3g}") for value in (1e3 * own, 1e3 * peer, peer / own)]
 
 
@@ -79,11 +87,36 @@ def arcsine_row(degree):
     sizes[1::2] = 0
     sizes *= 0.9 / abs(polynomial.polyval(POINTS, sizes)).max()
     text = " + ".join(f"{size} * x^{k}" for k, size in enumerate(sizes) if size)
-    result, _, times = race(
-        lambda: qbnn.synthesize(text, encoding="arcsine"), lambda: qml.poly_to_angles(sizes, "QSP")
+    *_, times = race(
+        lambda: Signal.of(from_powers(sizes.tolist(), [], 0.0, 1.0), (-1.0, 1.0)),
+        lambda: qml.poly_to_angles(sizes, "QSP"),
     )
+    start = time.process_time()
+    result = qbnn.synthesize(text, encoding="arcsine")
+    whole = round(1e3 * (time.process_time() - start))
     error = error_of(result, polynomial.polyval(POINTS, sizes))
-    return degree, result.redundancy, f"{error:.1e}", EXACT, *times
+    return degree, result.redundancy, f"{error:.1e}", EXACT, *times, whole
+
+
+def bound_row(label, expression, tolerance):
+    """The whole command, start-up included."""
+    command = sys.executable, "-m", "qbnn_ir", "bound", expression, "--tolerance", str(tolerance)
+    before = os.times()
+    subprocess.run(command, check=True, capture_output=True)
+    after = os.times()
+    return label, tolerance, round(sum(after[2:4]) - sum(before[2:4]), 2), 3
+
+
+def bound_rows():
+    random = np.random.default_rng(0)
+    harmonic = " + ".join(f"cos({k} * x) / {k}" for k in range(1, 61))
+    scattered = " + ".join(
+        f"{random.normal():.3f} * cos({k:.3f} * x + {random.random():.2f})"
+        for k in random.uniform(0, 60, 60)
+    )
+    yield bound_row("abs(x)", "abs(x)", 0.01)
+    yield bound_row("abs of 60 harmonics", f"abs({harmonic})", 0.1)
+    yield bound_row("60 random waves", scattered, 0.001)
 
 
 def main():
@@ -102,9 +135,10 @@ def main():
     header = "degree", "gates", "lower bound", "error", "target"
     print(text_table(header, map(linear_row, (13, 40, 121))))
     print("\nArcsine synthesis")
-    header = "degree", "gates", "error", "target", *HEADER
-    print(text_table(header, map(arcsine_row, (10, 30, 100))))
-    print(f"\n{qbnn.bound('abs(x)', tolerance=1e-3)}")
+    header = "degree", "gates", "error", "target", *HEADER, "text to text, ms"
+    print(text_table(header, map(arcsine_row, (2, 10, 30, 100, 200))))
+    print("\n`qbnn bound --tolerance`")
+    print(text_table(("function", "tolerance", "seconds", "target"), bound_rows()))
 
 
 if __name__ == "__main__":

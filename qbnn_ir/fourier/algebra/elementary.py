@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from qbnn_ir.angles import Apply
 from qbnn_ir.fourier.algebra.constants import Precise, constant, mp, precise, rational
-from qbnn_ir.fourier.algebra.series import Radicand, Series, Term, total
+from qbnn_ir.fourier.algebra.series import Monomial, Radicand, Series, total
 from qbnn_ir.fourier.algebra.target import X
 from qbnn_ir.fourier.spectra.terms import Arcsine, Line, shape
 
@@ -27,7 +27,7 @@ def closed_form(angle: Apply) -> Series | None:
     if isinstance(argument, Line):
         slope = constant(argument.slope)
         rate = slope.numerator if slope.denominator == 1 else slope  # integers add faster
-        terms = (Term(growth=r) if unit == 1 else Term(frequency=r) for r in (rate, -rate))
+        terms = (Monomial(growth=r) if unit == 1 else Monomial(frequency=r) for r in (rate, -rate))
         up, down = (Series({term: mp.one}) for term in terms)
     elif isinstance(argument, Arcsine) and unit == 1j and constant(argument.turns).denominator == 1:
         turns = int(constant(argument.turns))
@@ -58,7 +58,7 @@ def square_root(series: Series) -> Series | None:
 
 
 def _root(scale: Precise, *radicands: Radicand) -> Series:
-    return Series({Term(radicands=frozenset(radicands)): mp.sqrt(scale)})
+    return Series({Monomial(radicands=frozenset(radicands)): mp.sqrt(scale)})
 
 
 def _unit_circle(line: Line, sign: int) -> Series:

@@ -19,7 +19,7 @@ TERMS = Limit("terms in the expansion", 5_000, "lower the powers")
 Radicand: TypeAlias = tuple[Fraction, ...]
 
 
-class Term(NamedTuple):
+class Monomial(NamedTuple):
     """`x^power exp(growth x) exp(i frequency x)`, times the square root of each radicand."""
 
     power: int = 0
@@ -30,10 +30,10 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    terms: dict[Term, Precise]  # no coefficient is zero
+    terms: dict[Monomial, Precise]  # no coefficient is zero
 
     @staticmethod
-    def of(terms: Iterable[tuple[Term, Precise]]) -> "Series":
+    def of(terms: Iterable[tuple[Monomial, Precise]]) -> "Series":
         """Add up equal terms and drop those that cancel."""
         groups = defaultdict(list)
         for term, coefficient in terms:
@@ -43,7 +43,7 @@ class Series:
 
     @staticmethod
     def polynomial(*coefficients: Precise) -> "Series":
-        return Series.of((Term(power), mp.convert(c)) for power, c in enumerate(coefficients))
+        return Series.of((Monomial(power), mp.convert(c)) for power, c in enumerate(coefficients))
 
     def __add__(self, other: "Series") -> "Series":
         return Series.of([*self.terms.items(), *other.terms.items()])
@@ -71,7 +71,7 @@ class Series:
         if not self.terms or divisor.terms == UNIT.terms:
             return self
         leader = max(divisor.terms)
-        inverse = Term(-leader.power, -leader.growth, -leader.frequency)
+        inverse = Monomial(-leader.power, -leader.growth, -leader.frequency)
         # No power or rate of an exact quotient is below these.
         floors = [a - b for a, b in zip(self._least(), divisor._least(), strict=True)]
         floors[0] = max(floors[0], 0)
@@ -95,9 +95,9 @@ class Series:
 
     def merged(self) -> "Series":
         """With rates that differ only by rounding, such as log(4) and 2 log(2), made one."""
-        first: dict[Term, Term] = {}
+        first: dict[Monomial, Monomial] = {}
 
-        def representative(term: Term) -> Term:
+        def representative(term: Monomial) -> Monomial:
             growth, frequency = fingerprint(term.growth), fingerprint(term.frequency)
             key = term._replace(growth=growth, frequency=frequency)
             return first.setdefault(key, term if growth or frequency else key)
@@ -114,7 +114,7 @@ class Series:
 
     def coefficients(self, degree: int) -> list[Precise] | None:
         """From the constant up, if this is a polynomial of at most that degree."""
-        powers = [Term(power) for power in range(degree + 1)]
+        powers = [Monomial(power) for power in range(degree + 1)]
         if not self.terms.keys() <= set(powers):
             return None
         return [mp.re(self.terms.get(term, 0)) for term in powers]
@@ -128,8 +128,10 @@ def total(values: list[Precise]) -> Precise:
     return result if mp.mag(result) > max(map(mp.mag, values)) - mp.prec // 2 else 0
 
 
-def _product(first: Term, second: Term, coefficient: Precise) -> Iterable[tuple[Term, Precise]]:
-    term = Term(
+def _product(
+    first: Monomial, second: Monomial, coefficient: Precise
+) -> Iterable[tuple[Monomial, Precise]]:
+    term = Monomial(
         first.power + second.power,
         first.growth + second.growth,
         first.frequency + second.frequency,

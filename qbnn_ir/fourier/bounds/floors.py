@@ -6,18 +6,20 @@ from functools import lru_cache
 import numpy as np
 
 from qbnn_ir.fourier.algebra.constants import mp, precise
-from qbnn_ir.fourier.algebra.target import LINEAR, Reals, Target
+from qbnn_ir.fourier.algebra.rounding import Rounded, evaluate_rounded
+from qbnn_ir.fourier.algebra.target import LINEAR, Target
 
 LARGEST_RANK = 3**5  # above this the matrices are too slow to optimise
 _SAMPLES = 513
+_GOOD_ENOUGH = 1e-11
 _EPSILON = float(np.finfo(float).eps)
 
 
 def error_floor(target: Target, encoding: str, redundancy: int) -> float | None:
     """None where no bound is known, as for arcsine gates."""
     if not redundancy:
-        samples = _samples(target, _SAMPLES)
-        return max(float(np.ptp(samples) / 2 - 2 * _EPSILON * abs(samples).max()), 0.0)
+        values, error = _samples(target, _SAMPLES)
+        return max(float(np.ptp(values) / 2 - 2 * error), 0.0)
     if encoding == LINEAR and 3**redundancy <= LARGEST_RANK:
         return hankel_floor(target, 3**redundancy)
     return None
@@ -49,26 +51,36 @@ def crossing_bound(target: Target, tolerance: float) -> int:
     A model within the tolerance crosses a level whenever the target swings widely across it. The
     product of a model's 2^n conjugates is a polynomial, so it does so at most n 2^n times.
     """
-    values = _samples(target, _SAMPLES)
+    values, error = _samples(target, _SAMPLES)
     offsets = values - (values.max() + values.min()) / 2
-    signs = np.sign(offsets[abs(offsets) > tolerance + 4 * _EPSILON * abs(values).max()])
+    signs = np.sign(offsets[abs(offsets) > tolerance + 4 * error])
     crossings = np.count_nonzero(np.diff(signs))
     return next(n for n in itertools.count() if n << n >= crossings)
 
 
-def _samples(target: Target, count: int) -> Reals:
-    """At points that are exactly evenly spaced, each correctly rounded."""
-    target(target.grid(count))  # refuses a function that is not finite
+def _samples(target: Target, count: int) -> Rounded:
+    """At points that are exactly evenly spaced, with one bound on the errors of them all.
+
+    Floats serve where they are good to 11 digits, and slow, precise numbers elsewhere.
+    """
+    size = abs(target(target.grid(count))).max()  # refuses a function that is not finite
     low, high = map(precise, target.interval)
     inset = (high - low) * 1e-14  # an end that was rounded may be just outside the domain
-    samples = np.array([target.limit(x) for x in mp.linspace(low + inset, high - inset, count)])
-    return samples if np.isfinite(samples).all() else np.zeros(count)  # a pole: claim nothing
+    points = mp.linspace(low + inset, high - inset, count)
+    floats = np.array(points, float)
+    rounded = evaluate_rounded(target.expression, Rounded(floats, _EPSILON * abs(floats)))
+    values, errors = (np.broadcast_to(part, count).copy() for part in rounded)
+    for index in np.flatnonzero(~(errors <= _GOOD_ENOUGH * size)):
+        values[index], errors[index] = target.limit(points[index]), 0
+    if not np.isfinite(values).all():  # a pole: claim nothing
+        return Rounded(np.zeros(count), 0.0)
+    return Rounded(values, float(errors.max() + _EPSILON * abs(values).max()))
 
 
-def _weighted_floor(samples: Reals, rank: int, steps: int) -> float:
-    size = (len(samples) + 1) // 2
-    hankel = np.lib.stride_tricks.sliding_window_view(samples, size)
-    rounding = 8 * size * _EPSILON * abs(samples).max()
+def _weighted_floor(samples: Rounded, rank: int, steps: int) -> float:
+    size = (len(samples.value) + 1) // 2
+    hankel = np.lib.stride_tricks.sliding_window_view(samples.value, size)
+    rounding = samples.error + 8 * size * _EPSILON * abs(samples.value).max()
     weights = np.full(size, 1 / size)  # the squares of u
     best = 0.0
     for _ in range(steps):

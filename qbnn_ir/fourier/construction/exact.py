@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qbnn_ir.fourier.algebra.constants import Precise, Rational, mp, precise
+from qbnn_ir.fourier.algebra.constants import Rational, mp, precise
 from qbnn_ir.fourier.algebra.series import Series
 from qbnn_ir.fourier.algebra.target import LINEAR, Target
 from qbnn_ir.fourier.bounds.ranks import degree
-from qbnn_ir.fourier.construction.signal import Signal, Window
+from qbnn_ir.fourier.construction.harmonics import from_powers
+from qbnn_ir.fourier.construction.signal import DEGREE, Signal, Window
 from qbnn_ir.fourier.construction.waves import Waves
 
 
@@ -40,22 +41,14 @@ def _signal(series: Series, target: Target) -> Signal | None:
         if not len(series.radicands) == len(ends) == 2:
             return None
         domain = ends[1], ends[-1]
-    angles = Signal.angles(degree(series))
-    window = Window.of(domain)
-    plain, rooted = ([mp.zero] * (degree(series) + 1) for _ in range(2))
+    DEGREE.check(highest := degree(series))
+    plain, rooted = [mp.zero] * (highest + 1), [mp.zero] * (highest if series.radicands else 0)
     for term, coefficient in series.terms.items():
         (rooted if term.radicands else plain)[term.power] = mp.re(coefficient)
-
-    def value(step: int) -> Precise:
-        """Floats would lose everything to cancellation between high powers."""
-        cosine, sine = mp.cos_sin(2 * mp.pi * step / len(angles))
-        x = window.centre + window.radius * sine
-        root_part = mp.polyval(rooted[::-1], x) if series.radicands else 0
-        return mp.polyval(plain[::-1], x) + window.radius * cosine * root_part
-
-    samples = np.array([float(value(step)) for step in range(len(angles))])
-    target.check_size(samples)
-    return Signal.of(samples, domain)
+    window = Window.of(domain)
+    harmonics = from_powers(plain, rooted, window.centre, window.radius)
+    target.check_size(harmonics)
+    return Signal.of(harmonics, domain)
 
 
 def _rounding_error(model: Waves | Signal, target: Target) -> float:

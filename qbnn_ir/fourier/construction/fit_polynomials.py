@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from qbnn_ir.fourier.algebra.target import Reals, Target
 from qbnn_ir.fourier.construction.exact import Attempt
+from qbnn_ir.fourier.construction.harmonics import from_chebyshev
 from qbnn_ir.fourier.construction.signal import Signal, Window
 from qbnn_ir.support.progress import progress_bar
 
@@ -44,8 +45,7 @@ def _attempt(target: Target, degree: int, tolerance: float) -> Attempt:
     start[0] /= 2
     for _ in range(2):
         start = _remez(window(points), target(points), start)
-        samples = chebyshev.chebval(np.sin(Signal.angles(degree)), start)
-        model = Signal.of(np.asarray(samples), target.interval)
+        model = Signal.of(from_chebyshev(start), target.interval)
         worst, errors = target.worst_errors(model)
         if errors.max() <= tolerance:
             break

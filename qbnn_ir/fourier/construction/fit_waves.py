@@ -64,6 +64,10 @@ class _Problem:
         crowded = np.interp(chebpts1(count), (-1, 1), self.target.interval)
         return np.append(self.target.grid(count), crowded)
 
+    @cached_property
+    def wanted(self) -> Reals:
+        return self.target(self.points)
+
     def best(self, previous: Sequence[Fraction]) -> Attempt:
         lowest = 2 * np.pi / np.ptp(self.target.interval)
         ternary = [[_rounded(lowest / p) * 3**j for j in range(self.count)] for p in _PERIODS]
@@ -76,23 +80,25 @@ class _Problem:
         tried = map(self.attempt, dict.fromkeys(map(tuple, finalists)))
         return min(tried, key=lambda a: (max(a.error, self.tolerance), a.model.norm))
 
-    def system(self, weights: Sequence[Fraction] | Reals, points: Reals) -> tuple[Reals, Reals]:
+    def basis(self, weights: Sequence[Fraction] | Reals, points: Reals) -> Reals:
         """A row for each point, and then one for each coefficient that charges for its size."""
         angles = np.outer(points, np.array(self.digits) @ np.array(weights, float))
-        basis = np.hstack([np.cos(angles), np.sin(angles[:, :-1])])
+        waves = np.hstack([np.cos(angles), np.sin(angles[:, :-1])])
         ridge = max(min(self.tolerance / self.target.size, 1) / self.norm, 1e-16)
-        charges = ridge * np.sqrt(len(points)) * np.eye(basis.shape[1])
-        return np.vstack([basis, charges]), np.pad(self.target(points), (0, len(charges)))
+        charges = ridge * np.sqrt(len(points)) * np.eye(waves.shape[1])
+        return np.vstack([waves, charges])
 
     def misfit(self, weights: Sequence[Fraction] | Reals) -> float:
         """The residual of least squares."""
-        (triangle,) = linalg.qr(np.column_stack(self.system(weights, self.points)), mode="r")
+        basis = self.basis(weights, self.points)
+        wanted = np.append(self.wanted, np.zeros(basis.shape[1]))
+        triangle = np.linalg.qr(np.column_stack([basis, wanted]), mode="r")
         return float(abs(triangle.diagonal()[-1]) / self.target.size)
 
     def attempt(self, weights: Sequence[Fraction]) -> Attempt:
         points, attempts = self.points, []
         for _ in range(3):
-            fitted = self.lawson(*self.system(weights, points))
+            fitted = self.lawson(self.basis(weights, points), self.target(points))
             sizes = fitted[: len(self.digits)] - 1j * np.append(fitted[len(self.digits) :], 0)
             model = Waves.on(weights, dict(zip(self.digits, sizes.tolist(), strict=True)))
             worst, errors = self.target.worst_errors(model)
@@ -106,6 +112,7 @@ class _Problem:
         """Least squares, with emphasis that drifts to the worst points, tends to a minimax fit."""
         orthonormal, triangle = np.linalg.qr(matrix)
         columns = len(triangle)
+        values = np.pad(values, (0, columns))
         emphasis, fit = np.ones(len(matrix)), np.zeros(columns)
         best, least = fit, np.inf
         for _ in range(_LAWSON_STEPS):

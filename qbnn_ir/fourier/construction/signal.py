@@ -4,6 +4,8 @@ With `z = exp(i angle)` the state is a pair of polynomials in z, and `<Z>` is th
 their squared sizes. We find a pair for the function, then strip one rotation at a time from it.
 """
 
+import cmath
+import math
 import textwrap
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,13 +15,14 @@ from numpy.typing import NDArray
 
 from qbnn_ir.angles import Angle, apply, evaluate, show
 from qbnn_ir.fourier.algebra.target import ARCSINE, Interval, Reals, X
+from qbnn_ir.fourier.construction.harmonics import Harmonics
 from qbnn_ir.fourier.construction.waves import decimal, observe
 from qbnn_ir.support.limits import Limit
 
 DEGREE = Limit("arcsine gates to synthesise", 512, "lower the degree, or allow a --tolerance")
 _HEADROOM = 1.01  # keeps the polynomials' zeros off the unit circle
 _ROUNDING = 1e-15
-_OVERSAMPLING = 512  # which the logarithms need, at that distance from the zeros
+_OVERSAMPLING = 256  # which the logarithms need, at that distance from the zeros
 
 
 @dataclass(frozen=True)
@@ -53,16 +56,10 @@ class Signal:
     encoding = ARCSINE
 
     @staticmethod
-    def angles(degree: int) -> Reals:
-        """The values of the arcsine, continued round the circle, at which `of` needs samples."""
-        DEGREE.check(degree)
-        return np.linspace(0, 2 * np.pi, 2 * degree + 1, endpoint=False)
-
-    @staticmethod
-    def of(samples: Reals, domain: Interval) -> "Signal":
-        degree = len(samples) // 2
-        count = _OVERSAMPLING << degree.bit_length()
-        values = np.fft.irfft(np.fft.rfft(samples, norm="forward"), count, norm="forward")
+    def of(harmonics: Harmonics, domain: Interval) -> "Signal":
+        """The angle solver."""
+        degree = len(harmonics) - 1
+        values = np.fft.irfft(harmonics, _sample_count(degree), norm="forward")
         middle = float(values.max() + values.min()) / 2
         radius = max(np.ptp(values) / 2, _ROUNDING * abs(middle))
         if not (degree and radius):
@@ -70,8 +67,7 @@ class Signal:
         offset = round(middle, 4 - int(np.log10(radius)))
         scale = float(f"{_HEADROOM * max(abs(values - offset).max(), radius):.4g}")
         values = (values - offset) / scale
-        state = np.array([_factor((1 + sign * values) / 2, degree) for sign in (1, -1)])
-        tilts, phases = _strip(state)
+        tilts, phases = _strip(_factors(np.array([1 + values, 1 - values]) / 2, degree))
         return Signal(domain, tilts, phases[:-1], scale, offset)
 
     @property
@@ -106,23 +102,37 @@ class Signal:
         return ["qubits q[1]", f"input {X}", *(layers if self.redundancy else []), *reading]
 
 
-def _factor(values: Reals, degree: int) -> NDArray[np.complex128]:
-    """The polynomial with no zero in the unit disc whose squared size on the circle is given."""
-    cepstrum = np.fft.rfft(np.log(values), norm="forward")
-    cepstrum[0] /= 2
-    on_circle = np.exp(np.fft.ifft(cepstrum, len(values), norm="forward"))
-    return np.fft.fft(on_circle, norm="forward")[: degree + 1]
+def _sample_count(degree: int) -> int:
+    """Rounded up to three leading bits, since the FFT is quick on products of small primes."""
+    spare = max(degree.bit_length() - 3, 0)
+    return _OVERSAMPLING * ((degree >> spare) + 1 << spare)
+
+
+def _factors(values: Reals, degree: int) -> NDArray[np.complex128]:
+    """For each row, the polynomial with that squared size on the circle, and no zero inside it.
+
+    Its logarithm is half of that of the values. From `p' = p log(p)'`, each coefficient follows
+    from those before it.
+    """
+    logarithm = np.fft.rfft(np.log(values), norm="forward")[:, : degree + 1]
+    slopes = (logarithm * np.arange(degree + 1)).conj()  # `vecdot` conjugates them back
+    factors = np.zeros_like(logarithm)
+    factors[:, 0] = np.exp(logarithm[:, 0] / 2)
+    for k in range(1, degree + 1):
+        factors[:, k] = np.vecdot(slopes[:, k:0:-1], factors[:, :k]) / k
+    return factors
 
 
 def _strip(state: NDArray[np.complex128]) -> tuple[Reals, Reals]:
     """Each rotation is the one that turns the constant coefficients into the first component."""
     rotations = []
     while state.size:
-        upper, lower = state[:, 0]
-        tilt, phase = 2 * np.arctan2(abs(lower), abs(upper)), np.angle(lower * upper.conjugate())
-        state = _tilt(-tilt) @ (state * [[1], [np.exp(-1j * phase)]])
-        state = np.array([state[0, :-1], state[1, 1:]])
-        rotations.append((tilt, phase))
+        upper, lower = state[:, 0].tolist()
+        half, phase = math.atan2(abs(lower), abs(upper)), cmath.phase(lower * upper.conjugate())
+        cosine, sine, turn = math.cos(half), math.sin(half), cmath.exp(-1j * phase)
+        turned = np.array([[cosine, sine * turn], [-sine, cosine * turn]]) @ state
+        state = np.array([turned[0, :-1], turned[1, 1:]])
+        rotations.append((2 * half, phase))
     tilts, phases = np.array(rotations[::-1]).T
     return tilts, phases
 

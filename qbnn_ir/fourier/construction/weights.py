@@ -24,12 +24,12 @@ _MOST_SOLVED = 4  # five unknown weights have 2 * 10^8 systems of equations
 _HALVINGS = 20
 
 
-class _Step(NamedTuple):
+class _Peeled(NamedTuple):
     weight: Rational
     centres: frozenset[Rational]  # what the later weights must reach; all are positive
 
 
-_Plan: TypeAlias = tuple[_Step, ...]
+_Peeling: TypeAlias = tuple[_Peeled, ...]
 
 
 def choose_weights(
@@ -38,31 +38,31 @@ def choose_weights(
     """The weights in rising order, and for each frequency the sign, or 0, of each in its sum."""
     unit = common_unit(frequencies) / 2**_HALVINGS
     whole = {frequency: int(frequency / unit) for frequency in frequencies}
-    plan = _search(frozenset(whole.values()))
-    order = sorted(range(len(plan)), key=lambda index: plan[index].weight)
-    digits = {frequency: list(_digits(value, plan)) for frequency, value in whole.items()}
+    peeling = _search(frozenset(whole.values()))
+    order = sorted(range(len(peeling)), key=lambda index: peeling[index].weight)
+    digits = {frequency: list(_digits(value, peeling)) for frequency, value in whole.items()}
     return (
-        [plan[index].weight * unit for index in order],
+        [peeling[index].weight * unit for index in order],
         {frequency: tuple(row[index] for index in order) for frequency, row in digits.items()},
     )
 
 
-def _search(values: frozenset[Rational]) -> _Plan:
+def _search(values: frozenset[Rational]) -> _Peeling:
     fewest = least_redundancy(len(values))
-    plain = tuple(_Step(v, frozenset(w for w in values if w > v)) for v in sorted(values))
+    plain = tuple(_Peeled(v, frozenset(w for w in values if w > v)) for v in sorted(values))
     best = min(plain, _ternary(values, len(plain)) or plain, key=len)
-    beam: dict[frozenset[Rational], _Plan] = {values: ()}
+    beam: dict[frozenset[Rational], _Peeling] = {values: ()}
     while beam and len(best) > fewest:
-        for place, (rest, plan) in enumerate(beam.items()):
-            ending = _ternary(rest, len(best) - len(plan) - 1)
+        for place, (rest, peeling) in enumerate(beam.items()):
+            ending = _ternary(rest, len(best) - len(peeling) - 1)
             if ending is None and place < 2:
-                ending = _solved(rest, len(best) - len(plan) - 1)
-            best = best if ending is None else plan + ending
+                ending = _solved(rest, len(best) - len(peeling) - 1)
+            best = best if ending is None else peeling + ending
         grown = {
-            step.centres: (*plan, step)
-            for rest, plan in list(beam.items())[::-1]
-            for step in _steps(rest)
-            if len(plan) + 1 + least_redundancy(len(step.centres)) < len(best)
+            peeled.centres: (*peeling, peeled)
+            for rest, peeling in list(beam.items())[::-1]
+            for peeled in _next_weights(rest)
+            if len(peeling) + 1 + least_redundancy(len(peeled.centres)) < len(best)
         }
         width = max(1, _BEAM * 6 // max(len(best), 6))  # deep searches get less at each level
         beam = {rest: grown[rest] for rest in sorted(grown, key=len)[:width]}
@@ -71,17 +71,17 @@ def _search(values: frozenset[Rational]) -> _Plan:
     return best
 
 
-def _ternary(values: frozenset[Rational], most: int) -> _Plan | None:
+def _ternary(values: frozenset[Rational], most: int) -> _Peeling | None:
     """Weights 1, 3, 9, ... times the common unit, skipping those that no value needs."""
-    plan: list[_Step] = []
-    while values and len(plan) < most:
+    peeling: list[_Peeled] = []
+    while values and len(peeling) < most:
         unit = common_unit(values)
         values = frozenset((value // unit + 1) // 3 * 3 * unit for value in values) - {0}
-        plan.append(_Step(unit, values))
-    return None if values or most < 0 else tuple(plan)
+        peeling.append(_Peeled(unit, values))
+    return None if values or most < 0 else tuple(peeling)
 
 
-def _steps(values: frozenset[Rational]) -> Iterator[_Step]:
+def _next_weights(values: frozenset[Rational]) -> Iterator[_Peeled]:
     falling = sorted(values, reverse=True)
     points = [*falling[:24], 0, *(-value for value in falling[:24])]
     gaps = Counter(a - b for a, b in itertools.combinations(points, 2))
@@ -92,10 +92,10 @@ def _steps(values: frozenset[Rational]) -> Iterator[_Step]:
             if value not in reached:
                 centres.add(centre := _size(value - weight))
                 reached |= {centre, centre + weight, _size(centre - weight)}
-        yield _Step(weight, frozenset(centres))
+        yield _Peeled(weight, frozenset(centres))
 
 
-def _solved(values: frozenset[Rational], most: int) -> _Plan | None:
+def _solved(values: frozenset[Rational], most: int) -> _Peeling | None:
     """Try every way of writing some of the values as signed sums of as many unknown weights."""
     falling = sorted(values, reverse=True)
     scaled = np.array([float(Fraction(value) / falling[0]) for value in falling])
@@ -111,7 +111,7 @@ def _solved(values: frozenset[Rational], most: int) -> _Plan | None:
                 totals = adjugates[index].astype(int).astype(object) @ [falling[i] for i in chosen]
                 weights = [abs(Fraction(total) / int(determinants[index])) for total in totals]
                 if values <= _sums(weights):
-                    return tuple(_Step(w, _sums(weights[i + 1 :])) for i, w in enumerate(weights))
+                    return tuple(_Peeled(w, _sums(weights[i + 1 :])) for i, w in enumerate(weights))
     return None
 
 
@@ -143,8 +143,8 @@ def _size(value: Rational) -> Rational:
     return max(value, -value)  # `abs` loses the type
 
 
-def _digits(value: Rational, plan: _Plan) -> Iterator[int]:
-    for weight, centres in plan:
+def _digits(value: Rational, peeling: _Peeling) -> Iterator[int]:
+    for weight, centres in peeling:
         options = {digit: value - digit * weight for digit in (0, 1, -1)}
         digit = next(d for d, rest in options.items() if not rest or abs(rest) in centres)
         value = options[digit]
