@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 from hypothesis import strategies as st
 
+from qbnn_ir.frontend.builders.network import NetworkBuilder
 from qbnn_ir.model import reference
 from qbnn_ir.model.dataset import Dataset
-from qbnn_ir.model.network import Network, Neuron
+from qbnn_ir.model.network import Layer, Network, Neuron, Unit
 from qbnn_ir.model.task import Task
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -42,13 +43,53 @@ def random_network(random, max_weights):
         neurons.append(replace(neuron, xnor=bool(random.random() < 0.2)))
     last = input_count + len(neurons) - 1
     outputs = (last - 1, last) if len(neurons) > 1 and random.random() < 0.25 else (last,)
-    return Network("net", tuple(f"x[{i}]" for i in range(input_count)), tuple(neurons), outputs)
+    names = tuple(f"x[{i}]" for i in range(input_count))
+    layers = tuple(
+        Layer(n.layer, "neuron", (Unit(n.weights, n.fixed, n.bias, n.threshold),), n.xnor)
+        for n in neurons
+    )
+    return Network("net", names, tuple(neurons), outputs, layers=layers)
 
 
-def random_task(seed, max_weights=8, max_rows=7):
+def random_argmax_network(random, max_weights):
+    """An argmax on the inputs, or behind a layer that may have padding or constant units."""
+    while True:
+        net, front = NetworkBuilder("net"), random.integers(0, 5)
+
+        def product():
+            return str(random.choice(["xor", "xnor"]))
+
+        if front == 0:
+            image = net.input("x", 1, 2)
+            fill = [None, None, 0, 1][random.integers(0, 4)]
+            settings = {"kernel": (1, 2), "padding": (0, 1), "fill": fill, "product": product()}
+            signals = net.conv2d("c", image, **settings)
+        else:
+            signals = net.input("x", int(random.integers(1, 5)))
+        if front == 1:
+            signals = net.dense("h", signals, units=int(random.integers(1, 3)), product=product())
+        if front == 2:
+            weights = random.integers(0, 2, (2, signals.size))
+            thresholds = random.integers(0, signals.size + 2, 2)
+            signals = net.dense("h", signals, units=2, weights=weights, threshold=thresholds)
+        units = int(random.choice([2, 3, 3, 4, 5]))
+        settings = [
+            {},
+            {},
+            {"bias": "trainable", "bias_bits": int(random.integers(1, 3))},
+            {"bias": (random.integers(-3, 4, units) / 2).tolist()},
+        ][random.integers(0, 4)]
+        if random.random() < 0.15:
+            settings["weights"] = random.integers(0, 2, (units, signals.size))
+        net.output(net.argmax("y", signals, units=units, product=product(), **settings))
+        if 0 < (network := net.build()).weight_count <= max_weights:
+            return network
+
+
+def random_task(seed, max_weights=8, max_rows=7, make_network=random_network):
     """Labels come from a random weight string, with noise, so some strings are usually marked."""
     random = np.random.default_rng(seed)
-    network = random_network(random, max_weights)
+    network = make_network(random, max_weights)
     rows = int(random.integers(1, max_rows + 1))
     inputs = random.integers(0, 2, (rows, network.input_count), np.uint8)
     teacher = random.integers(0, 2, (1, network.weight_count), np.uint8)
@@ -61,5 +102,14 @@ def random_task(seed, max_weights=8, max_rows=7):
     return Task("net", network, dataset, max(dataset.total - slack, 0), by_class)
 
 
+def random_argmax_task(seed, max_weights=8, max_rows=7):
+    return random_task(seed, max_weights, max_rows, random_argmax_network)
+
+
 def tasks(max_weights=8, max_rows=7):
-    return st.integers(0, 2**32).map(lambda seed: random_task(seed, max_weights, max_rows))
+    """One in four has an argmax output."""
+
+    def make(seed):
+        return (random_argmax_task if seed % 4 == 3 else random_task)(seed, max_weights, max_rows)
+
+    return st.integers(0, 2**32).map(make)

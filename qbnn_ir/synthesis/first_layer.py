@@ -74,7 +74,7 @@ class Front:
             if not (trackers := self._choose(neurons, tracking, rows)):
                 continue
             neuron, parity, encode = neurons[0], trackers[0].parity, trackers[0].encode
-            shared = tuple(weights[position] for position in neuron.weights + neuron.bias)
+            shared = tuple(weights[position] for position in neuron.positions)
             if parity:
                 shared, width = (*shared, width), width + 1
             first: list[Node] = []
@@ -91,9 +91,13 @@ class Front:
         return Tracked(units, seq(*steps), rows, width)
 
     def _choose(self, family: list[Neuron], tracking: Tracking, rows: range) -> list[Tracker]:
-        key = tuple((n.inputs, n.xnor, n.threshold, len(n.bias)) for n in family), tracking, rows
+        key = (
+            tuple((n.inputs, n.flips, n.threshold, len(n.bias), len(n.bonus)) for n in family),
+            tracking,
+            rows,
+        )
         if key not in self._trackers:
-            inputs = len(family[0].weights + family[0].bias)
+            inputs = len(family[0].positions)
             patterns = [self.problem.patterns(neuron, rows) for neuron in family]
             choices = []
             if inputs <= (MOST_INPUTS if tracking == "tables" else _CHEAP_TABLE):
@@ -114,7 +118,7 @@ def _families(problem: Problem) -> list[list[int]]:
     """Groups of neurons that share all their weights, and none with any other neuron."""
     families: dict[tuple[int, ...], list[int]] = defaultdict(list)
     for signal, neuron in problem.neurons.items():
-        families[neuron.weights + neuron.bias].append(signal)
+        families[neuron.positions].append(signal)
     owners = Counter(weight for weights in families for weight in weights)
     return [family for weights, family in families.items() if all(owners[w] == 1 for w in weights)]
 
@@ -129,7 +133,7 @@ def _are_trackable(problem: Problem, family: list[int]) -> bool:
 def _meetings(problem: Problem, unshared: set[int]) -> dict[int, list[int]]:
     """The weights that each signal is XORed with, for signals that are never read otherwise."""
     meets: dict[int, list[int]] = defaultdict(list)
-    barred = set(problem.network.outputs)
+    barred = set(problem.checked.ravel().tolist())
     for reader, neuron in problem.neurons.items():
         inputs = [signal for signal in neuron.inputs if signal in problem.neurons]
         if reader not in unshared or not neuron.weights or len(set(inputs)) < len(inputs):

@@ -17,7 +17,7 @@ from qbnn_ir.logic.xag import Xag
 from qbnn_ir.synthesis import registers
 from qbnn_ir.synthesis.allocation import Feed, place
 from qbnn_ir.synthesis.first_layer import Unit
-from qbnn_ir.synthesis.reduction import Problem, bias_terms
+from qbnn_ir.synthesis.reduction import Problem
 from qbnn_ir.synthesis.rows import Flagged
 
 
@@ -36,7 +36,7 @@ def sealed_rows(
 
     def view(signal: int) -> tuple[object, ...]:
         neuron = problem.neurons[signal]
-        return neuron.layer, neuron.inputs, neuron.xnor, neuron.fixed
+        return neuron.layer, neuron.inputs, neuron.flips, bool(neuron.weights)
 
     untracked = (signal for signal in problem.neurons if signal not in units)
     layers = [sealer.layer(list(signals)) for _, signals in groupby(untracked, view)]
@@ -52,17 +52,22 @@ class _Sealer:
         """For each row, neurons that read the same inputs in the same way."""
         problem = self.problem
         first = problem.neurons[signals[0]]
+        needed = map(problem.needed, problem.rows)
+        wanted = [[signal for signal in signals if signal in some] for some in needed]
         bodies: list[Node]
-        if first.fixed:
-            bodies = [seq(*(self._fixed(s, row) for s in signals)) for row in problem.rows]
+        if not first.weights:
+            bodies = [seq(*(self._fixed(s, row) for s in wanted[row])) for row in problem.rows]
         else:
-            fires = [(problem.neurons[signal].weights, self._trained(signal)) for signal in signals]
+            fires = {s: (problem.neurons[s].weights, self._trained(s)) for s in signals}
             loads = (_load(bits.tobytes()) for bits in problem.patterns(first, problem.rows))
-            bodies = [seq(*[Within(Call(load, w), fire) for w, fire in fires]) for load in loads]
+            bodies = [
+                seq(*[Within(Call(load, w), fire) for w, fire in map(fires.__getitem__, some)])
+                for load, some in zip(loads, wanted, strict=True)
+            ]
         return [Section(first.layer, body, first.line) for body in bodies]
 
     def flag(self, row: int, steps: list[Node]) -> Flagged:
-        outputs = self.problem.network.outputs
+        outputs = self.problem.checked[row].tolist()
         terms, threshold = self._mismatches(outputs, self.problem.labels[row].tolist(), row, 1)
         if len(outputs) == 1 and terms:
             ((flag, amount),) = terms.items()
@@ -75,14 +80,14 @@ class _Sealer:
         neuron = self.problem.neurons[signal]
         pairs = zip(map(self.qubits.get, neuron.inputs), neuron.weights, strict=True)
         products = (gate("cx", q, weight) for q, weight in pairs if q is not None and q != weight)
-        terms = dict.fromkeys(neuron.weights, 1) | bias_terms(neuron)
+        terms = dict.fromkeys(neuron.weights, 1) | neuron.bias_terms
         fire = self._call(terms, neuron.threshold, self.qubits[signal], self.scratch)
         return Within(multiply, fire) if (multiply := seq(*products)).nodes else fire
 
     def _fixed(self, signal: int, row: int) -> Node:
         neuron = self.problem.neurons[signal]
         terms, threshold = self._mismatches(neuron.inputs, neuron.flips, row, neuron.threshold)
-        return self._call(terms | bias_terms(neuron), threshold, self.qubits[signal], self.scratch)
+        return self._call(terms | neuron.bias_terms, threshold, self.qubits[signal], self.scratch)
 
     def _mismatches(
         self, signals: Sequence[int], bits: Sequence[int], row: int, threshold: int

@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qbnn_ir.logic.tour import short_path
 from qbnn_ir.model.dataset import Bits, equal_rows
@@ -27,7 +29,8 @@ class Problem:
     network: Network
     neurons: dict[int, Neuron]  # by signal: those that matter to an output and depend on a weight
     known: Bits  # (rows, signals): the value of every other signal
-    labels: Bits
+    checked: NDArray[np.intp]  # for each row, the signals that decide whether it is right
+    labels: Bits  # and the values that they must have
     goals: tuple[Allowance, ...]
     line: int
 
@@ -39,32 +42,38 @@ class Problem:
         """For each row, the part of each product that the data fixes."""
         return self.known[rows.start : rows.stop, neuron.inputs] ^ np.array(neuron.flips, np.uint8)
 
+    def conditions(self, row: int) -> tuple[tuple[int, int], ...]:
+        """The (signal, value) pairs that all hold when the row is right."""
+        return tuple(zip(self.checked[row].tolist(), self.labels[row].tolist(), strict=True))
+
+    def needed(self, row: int) -> dict[int, Neuron]:
+        """The neurons that the row's conditions depend on: under argmax, not all of them."""
+        if not self.network.argmax:
+            return self.neurons
+        return _ancestors(self.neurons, self.checked[row].tolist())
+
     def reads_only_data(self, neuron: Neuron) -> bool:
         return self.neurons.keys().isdisjoint(neuron.inputs)
 
     @property
     def later_weights(self) -> list[int]:
         later = (n for n in self.neurons.values() if not self.reads_only_data(n))
-        return sorted({position for neuron in later for position in neuron.weights + neuron.bias})
+        return sorted({position for neuron in later for position in neuron.positions})
 
 
 def is_self_dual(neuron: Neuron) -> bool:
     """Whether negating all its inputs negates its output."""
-    return not neuron.bias and 2 * neuron.threshold == len(neuron.inputs) + 1
-
-
-def bias_terms(neuron: Neuron) -> dict[int, int]:
-    """What each bit of its bias adds to the sum that must reach the threshold."""
-    size = len(neuron.bias)
-    return {position: -(2 ** (size - 1 - i)) for i, position in enumerate(neuron.bias)}
+    return not neuron.bias_terms and 2 * neuron.threshold == len(neuron.inputs) + 1
 
 
 def reduce_task(task: Task) -> Problem:
     network, dataset = task.network, task.dataset
-    neurons, known = _fold_constants(network, dataset.inputs)
-    labels = dataset.labels
+    checked, labels = _conditions(network, dataset.labels)
+    outputs = np.unique(checked).tolist()
+    varying, known = _fold_constants(network, dataset.inputs)
+    neurons = _ancestors(varying, outputs)
     read = {signal for neuron in neurons.values() for signal in neuron.inputs}
-    columns = sorted(read.union(network.outputs) - neurons.keys())
+    columns = sorted(read.union(outputs) - neurons.keys())
     if columns and all(map(is_self_dual, neurons.values())):
         # The network gives opposite outputs to opposite rows, so one of each pair will do.
         flip = known[:, columns[:1]]
@@ -72,7 +81,9 @@ def reduce_task(task: Task) -> Problem:
         known[:, columns] ^= flip
 
     # With one output, a row is wrong exactly when its copy with the other label is right.
-    keys = known[:, columns] if labels.shape[1] == 1 else np.hstack([known[:, columns], labels])
+    keys = known[:, columns]
+    if labels.shape[1] > 1:
+        keys = np.hstack([keys, labels, *[dataset.labels] * bool(network.argmax)])
     group = equal_rows(np.pad(keys, ((0, 0), (0, 1))))  # there may be no columns
     first = np.unique(group, return_index=True)[1]
     opposed = (labels != labels[first[group]]).any(axis=1)
@@ -85,25 +96,39 @@ def reduce_task(task: Task) -> Problem:
 
     line = task.span.line if task.span else 0
     binding = tuple(goal for goal in goals if any(goal.losses) or goal.slack < 0)
-    problem = Problem(network, neurons, known[first], labels[first], binding, line)
+    problem = Problem(network, neurons, known[first], checked[first], labels[first], binding, line)
     counted = [row for row in problem.rows if any(goal.losses[row] for goal in binding)]
     return _select(problem, _tour(problem, counted))
+
+
+def _conditions(network: Network, labels: Bits) -> tuple[NDArray[np.intp], Bits]:
+    """For each row, the signals to check and their values. Short lists are filled by repeats."""
+    _, first, group = np.unique(equal_rows(labels), return_index=True, return_inverse=True)
+    lists = [network.conditions(label) for label in labels[first].tolist()]
+    size = max(map(len, lists), default=1)
+    pairs = np.array([np.resize(pairs, (size, 2)) for pairs in lists], np.intp).reshape(-1, size, 2)
+    return pairs[group, :, 0], pairs[group, :, 1].astype(np.uint8)
 
 
 def _fold_constants(network: Network, inputs: Bits) -> tuple[dict[int, Neuron], Bits]:
     known = np.pad(inputs, ((0, 0), (0, len(network.neurons))))
     varying: dict[int, Neuron] = {}
     for signal, neuron in enumerate(network.neurons, network.input_count):
-        if neuron.weights or neuron.bias or not varying.keys().isdisjoint(neuron.inputs):
+        if neuron.positions or not varying.keys().isdisjoint(neuron.inputs):
             varying[signal] = neuron
         else:
             ones = (known[:, neuron.inputs] ^ np.array(neuron.flips, np.uint8)).sum(axis=1)
             known[:, signal] = ones >= neuron.threshold
-    needed = set(network.outputs)
-    for signal in reversed(varying):
+    return varying, known
+
+
+def _ancestors(neurons: dict[int, Neuron], signals: Iterable[int]) -> dict[int, Neuron]:
+    """Those of the neurons that the signals are, or depend on."""
+    needed = set(signals)
+    for signal in reversed(neurons):
         if signal in needed:
-            needed.update(varying[signal].inputs)
-    return {signal: neuron for signal, neuron in varying.items() if signal in needed}, known
+            needed.update(neurons[signal].inputs)
+    return {signal: neuron for signal, neuron in neurons.items() if signal in needed}
 
 
 def _tighten(losses: list[int], slack: int) -> Allowance:
@@ -138,6 +163,5 @@ def _tour(problem: Problem, rows: list[int]) -> list[int]:
 
 def _select(problem: Problem, rows: list[int]) -> Problem:
     goals = (Allowance(tuple(g.losses[row] for row in rows), g.slack) for g in problem.goals)
-    return replace(
-        problem, known=problem.known[rows], labels=problem.labels[rows], goals=tuple(goals)
-    )
+    known, checked, labels = problem.known[rows], problem.checked[rows], problem.labels[rows]
+    return replace(problem, known=known, checked=checked, labels=labels, goals=tuple(goals))

@@ -12,7 +12,7 @@ from qbnn_ir.logic.xag import Form, Xag
 from qbnn_ir.model.network import Neuron
 from qbnn_ir.synthesis.allocation import Feed, Placement, Step, place
 from qbnn_ir.synthesis.first_layer import Unit
-from qbnn_ir.synthesis.reduction import Problem, bias_terms
+from qbnn_ir.synthesis.reduction import Problem
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Values:
     ) -> "Values":
         outputs = {unit.qubits[-1] for unit in units.values()}
         untracked = (neuron for signal, neuron in problem.neurons.items() if signal not in units)
-        read = sorted({position for n in untracked for position in n.weights + n.bias})
+        read = sorted({position for n in untracked for position in n.positions})
         weights = {p: 0 if qubits[p] in outputs else xag.source(qubits[p]) for p in read}
         for _, (control, target), _ in reversed(rearranged):
             weights[target] ^= weights[control]
@@ -51,15 +51,16 @@ class Flagged(NamedTuple):
 
 def wrong(xag: Xag[Feed], problem: Problem, row: int, values: Values) -> Form:
     signals = problem.known[row].tolist()
-    for signal, neuron in problem.neurons.items():
+    for signal, neuron in problem.needed(row).items():
         xag.origin = neuron.layer, neuron.line
         if signal in values.tracked:
             signals[signal] = values.tracked[signal]
         else:
             terms = _terms(neuron, signals, values.weights)
             signals[signal] = at_least(xag, terms, neuron.threshold)
-    outputs = zip(problem.network.outputs, problem.labels[row].tolist(), strict=True)
-    return xag.pin(any_of(xag, (signals[signal] ^ label for signal, label in outputs)))
+    return xag.pin(
+        any_of(xag, (signals[signal] ^ label for signal, label in problem.conditions(row)))
+    )
 
 
 def open_rows(
@@ -72,8 +73,8 @@ def open_rows(
     weights = range(problem.network.weight_count)
     still = set(weights) - {unit.qubits[-1] for unit in units.values()}
     read = {s for signal, n in problem.neurons.items() if signal not in units for s in n.inputs}
-    data = problem.known[:, sorted(read.union(problem.network.outputs))]
-    keys = [(data[row].tobytes(), problem.labels[row].tobytes()) for row in rows]
+    data = problem.known[:, sorted(read.union(problem.checked.ravel().tolist()))]
+    keys = [(data[row].tobytes(), problem.conditions(row)) for row in rows]
 
     def placed(row: int) -> tuple[Placement, Form]:
         xag: Xag[Feed] = Xag()
@@ -106,7 +107,7 @@ def _terms(
 ) -> list[tuple[Form, int]]:
     trained = [weights[position] for position in neuron.weights] or [0] * len(neuron.inputs)
     products = zip(neuron.inputs, trained, neuron.flips, strict=True)
-    bias = ((weights[position], amount) for position, amount in bias_terms(neuron).items())
+    bias = ((weights[position], amount) for position, amount in neuron.bias_terms.items())
     return [*((signals[signal] ^ weight ^ flip, 1) for signal, weight, flip in products), *bias]
 
 

@@ -18,7 +18,7 @@ from qbnn_ir.logic.tables import threshold_table
 from qbnn_ir.model.dataset import Bits
 from qbnn_ir.model.network import Neuron
 from qbnn_ir.synthesis import registers
-from qbnn_ir.synthesis.reduction import bias_terms, is_self_dual
+from qbnn_ir.synthesis.reduction import is_self_dual
 
 _BATCH = 32  # changed inputs in one shared definition
 
@@ -35,14 +35,14 @@ class Tracker:
 
 def _weighted_sum(neuron: Neuron, flips: Sequence[int]) -> tuple[tuple[int, ...], int]:
     """What each weight and bias bit adds when it is 1, and what they must add up to."""
-    amounts = (*(1 - 2 * flip for flip in flips), *bias_terms(neuron).values())
+    amounts = (*(1 - 2 * flip for flip in flips), *neuron.bias_terms.values())
     return amounts, neuron.threshold - sum(flips)
 
 
 def by_table(neuron: Neuron, patterns: Bits) -> Tracker:
     """Each move looks up the difference of two truth tables."""
     tables = [threshold_table(*_weighted_sum(neuron, flips)) for flips in patterns.tolist()]
-    inputs = len(neuron.weights + neuron.bias)
+    inputs = len(neuron.positions)
     return Tracker([_toggle(old ^ new, inputs) for old, new in pairwise([0, *tables])])
 
 
@@ -56,7 +56,7 @@ def by_popcount(family: Sequence[Neuron], patterns: Sequence[Bits]) -> list[Trac
     neuron = family[0]
     amounts, _ = _weighted_sum(neuron, neuron.flips)
     inputs, most_bias = len(amounts), 2 ** len(neuron.bias) - 1
-    size, offset = registers.biased(len(neuron.weights) + most_bias, neuron.threshold + most_bias)
+    size, offset = registers.biased(sum(map(abs, amounts)), neuron.threshold + most_bias)
     register = tuple(range(inputs, inputs + size))
     followed = [_nearest(rows) if is_self_dual(neuron) else rows for rows in patterns]
     moved = np.flatnonzero(np.any([(rows != rows[0]).any(axis=0) for rows in followed], axis=0))

@@ -1,14 +1,15 @@
 """`network` and `circuit` declarations, carried out line by line on their builders."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 from qbnn_ir.angles import as_angle
 from qbnn_ir.frontend.builders.circuit import GATE_NAMES, CircuitBuilder
 from qbnn_ir.frontend.builders.names import new_name
-from qbnn_ir.frontend.builders.network import LAYER_SETTINGS, NetworkBuilder
-from qbnn_ir.frontend.data.numpy_files import read_arrays
+from qbnn_ir.frontend.builders.network import NetworkBuilder
+from qbnn_ir.frontend.builders.units import LayerSettings, WeightSettings
+from qbnn_ir.frontend.data.saved_layers import saved_layer
 from qbnn_ir.frontend.expressions.scope import Scope
 from qbnn_ir.frontend.expressions.syntax import Node, Source, kind
 from qbnn_ir.frontend.language.settings import Arguments, keywords_of
@@ -16,11 +17,15 @@ from qbnn_ir.support import limits
 from qbnn_ir.support.checks import about, choice, each, together
 from qbnn_ir.support.diagnostics import QbnnError, error, unknown
 
-_LAYERS = {
-    "neuron": NetworkBuilder.neuron,
-    "dense": NetworkBuilder.dense,
-    "conv2d": NetworkBuilder.conv2d,
+# Each kind of layer: its builder's method, and the settings that it takes beside its own.
+_KINDS: dict[str, tuple[Callable[..., Any], Iterable[str]]] = {
+    "neuron": (NetworkBuilder.neuron, LayerSettings.__annotations__),
+    "dense": (NetworkBuilder.dense, LayerSettings.__annotations__),
+    "conv2d": (NetworkBuilder.conv2d, LayerSettings.__annotations__),
+    "pool2d": (NetworkBuilder.pool2d, ()),
+    "argmax": (NetworkBuilder.argmax, WeightSettings.__annotations__),
 }
+LAYER_SETTINGS = {name: (*keywords_of(add), *shared) for name, (add, shared) in _KINDS.items()}
 
 
 class _Block:
@@ -86,26 +91,21 @@ class NetworkBlock(_Block):
         function, *rest = call.children
         arguments = Arguments(self.source, rest)
         with self.source.at(function):
-            add = _LAYERS[choice("kind of layer", str(function), _LAYERS)]
+            layer = choice("kind of layer", str(function), _KINDS)
         _, signals, settings = together(
             lambda: new_name(str(name), self.scope.names),
             lambda: self._signals(arguments.positional),
-            lambda: arguments.keywords(keywords_of(add) + LAYER_SETTINGS),
+            lambda: arguments.keywords(LAYER_SETTINGS[layer]),
         )
         if self.scope.names.get(str(settings.get("share")), ()) is None:
             raise QbnnError()
         with arguments.blamed(call):
             if str(settings.get("weights")).lower().endswith((".npy", ".npz")):
-                settings = self._saved(str(name), settings.pop("weights")) | settings
-            return add(self.builder, str(name), *signals, **settings, span=self.source.span(name))
-
-    def _saved(self, layer: str, file: str) -> dict[str, Any]:
-        """A layer's weights and thresholds, as `qbnn evaluate --export` saves them."""
-        with about("weights"):
-            arrays = read_arrays(self.source.path(file))
-            key = choice("array", layer, arrays) if len(arrays) != 1 else next(iter(arrays))
-        saved = arrays.get(f"{key}.threshold")
-        return {"weights": arrays[key], "threshold": None if saved is None else saved.ravel()}
+                with about("weights"):
+                    path = self.source.path(settings["weights"])
+                    settings = saved_layer(path, str(name), layer, settings)
+            add, span = _KINDS[layer][0], self.source.span(name)
+            return add(self.builder, str(name), *signals, **settings, span=span)
 
 
 class CircuitBlock(_Block):

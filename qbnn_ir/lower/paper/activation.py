@@ -1,9 +1,10 @@
-"""A neuron's threshold, as a definition on its products, its bias, its output and extra qubits."""
+"""A neuron's threshold, as a definition on its products, bias, bonus, output and extra qubits."""
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import count
+from itertools import count, product
+from typing import NamedTuple
 
 from qbnn_ir.ir.controls import controlled_x, layer
 from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Within, gate, seq
@@ -15,27 +16,44 @@ FIRING_PATTERNS = Limit(
 )
 
 
+class Shape(NamedTuple):
+    """All that a neuron's definition depends on."""
+
+    size: int
+    bias_bits: int
+    bonus_bits: int
+    threshold: int
+
+    @classmethod
+    def of(cls, neuron: Neuron) -> "Shape":
+        return cls(len(neuron.inputs), len(neuron.bias), len(neuron.bonus), neuron.threshold)
+
+    @property
+    def output(self) -> int:
+        return self.size + self.bias_bits + self.bonus_bits
+
+
 def needs_adders(neuron: Neuron) -> bool:
     """Whether more than one pattern fires, and not all of them."""
-    return bool(neuron.bias) or 0 < neuron.threshold < len(neuron.inputs)
+    return bool(neuron.bias_terms) or 0 < neuron.threshold < len(neuron.inputs)
 
 
 def adder_scratch(neuron: Neuron) -> int:
     if not needs_adders(neuron):
         return 0
-    size, bias_bits = len(neuron.inputs), len(neuron.bias)
-    return by_adders(size, bias_bits, neuron.threshold).width - size - bias_bits - 1
+    shape = Shape.of(neuron)
+    return by_adders(shape).width - shape.output - 1
 
 
 @lru_cache(maxsize=64)
-def by_patterns(size: int, bias_bits: int, threshold: int, spare: int) -> Definition:
+def by_patterns(shape: Shape, spare: int) -> Definition:
     """The paper's: one multi-controlled X for each pattern that fires. It can borrow `spare`.
 
     Patterns with the same tail share a definition, so they are counted without being listed.
     """
-    most_zeros = min(size - threshold, size)
+    (size, bias_bits, bonus_bits, threshold), output = shape, shape.output
+    most_zeros = min(size + 2**bonus_bits - 1 - threshold, size)
     FIRING_PATTERNS.check(sum(math.comb(size, zeros) for zeros in range(most_zeros + 1)))
-    output = size + bias_bits
     qubits = tuple(range(output + 1 + spare))
 
     def call(name: str, *body: Node) -> Call:
@@ -50,33 +68,34 @@ def by_patterns(size: int, bias_bits: int, threshold: int, spare: int) -> Defini
         tails.append([call(f"{name}{i}", all_ones, *first_zero[i:]) for i in range(size)])
         tails[-1].append(all_ones)
 
-    cases = (
-        Within(
-            layer("x", (output - 1 - bit for bit in range(bias_bits) if not bias >> bit & 1)),
-            tails[min(size - threshold - bias, size)][0],
-        )
-        for bias in range(min(2**bias_bits, size - threshold + 1))
-    )
-    return call(f"at_least_{threshold}_of_{size}", *cases).definition
+    cases = []
+    for bias, bonus in product(range(2**bias_bits), range(2**bonus_bits)):
+        if (zeros := size + bonus - threshold - bias) >= 0:
+            both = bias << bonus_bits | bonus
+            to_ones = (output - 1 - bit for bit in range(output - size) if not both >> bit & 1)
+            cases.append(Within(layer("x", to_ones), tails[min(zeros, size)][0]))
+    return call(f"at_least_{max(threshold, 0)}_of_{size}", *cases).definition
 
 
 @lru_cache(maxsize=64)
-def by_adders(size: int, bias_bits: int, threshold: int) -> Definition:
-    """Adds the products, the complement of the bias and a constant, and reads the carry out."""
-    output = size + bias_bits
-    bias = list(reversed(range(size, output)))
+def by_adders(shape: Shape) -> Definition:
+    """Adds the products, the bonus, the bias's complement and a constant, and reads the carry."""
+    (size, bias_bits, bonus_bits, threshold), output = shape, shape.output
+    bias = list(reversed(range(size, size + bias_bits)))
+    bonus = list(reversed(range(size + bias_bits, output)))
     minimum = max(threshold + 2**bias_bits - 1, 0)
-    places = max(size + 2**bias_bits - 1, minimum).bit_length()
+    places = max(size + 2**bias_bits + 2**bonus_bits - 2, minimum).bit_length()
     fresh = count(output + 1)
     gates: list[Gate] = []
     column = list(range(size))
     for place in range(places):
         plus_one = bool((2**places - minimum) >> place & 1)
-        column = _carries(column + bias[place : place + 1], plus_one, fresh, gates)
+        column += bias[place : place + 1] + bonus[place : place + 1]
+        column = _carries(column, plus_one, fresh, gates)
     # The total is below 2^(places + 1), so at most one of the last carries is 1.
     read = seq(*(gate("cx", carry, output) for carry in column))
     body = Within(seq(layer("x", bias), *gates), read) if minimum else gate("x", output)
-    return Definition(f"sum_of_{size}_at_least_{threshold}", next(fresh), body)
+    return Definition(f"sum_of_{size}_at_least_{max(threshold, 0)}", next(fresh), body)
 
 
 def _carries(

@@ -8,7 +8,7 @@ from qbnn_ir.ir.blocks import Compare, Increment, Kick, Score
 from qbnn_ir.ir.controls import controlled_x, layer, other_qubits
 from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Repeat, Section, Within, gate, seq
 from qbnn_ir.ir.walk import inverse
-from qbnn_ir.lower.paper.activation import by_adders, by_patterns, needs_adders
+from qbnn_ir.lower.paper.activation import Shape, by_adders, by_patterns, needs_adders
 from qbnn_ir.lower.paper.wiring import Wiring, wire
 from qbnn_ir.support.limits import Limit
 
@@ -104,16 +104,16 @@ class _Scorer:
         for neuron, sites, output in zip(
             neurons, wiring.sites, wiring.signals.values(), strict=True
         ):
-            qubits = (*sites, *neuron.bias, output)
-            shape = len(sites), len(neuron.bias), neuron.threshold
+            qubits = (*sites, *neuron.bias, *neuron.bonus, output)
+            shape = Shape.of(neuron)
             if self.score.adders and needs_adders(neuron):
-                definition, extra = by_adders(*shape), list(wiring.scratch)
+                definition, extra = by_adders(shape), list(wiring.scratch)
             else:
                 # Its own weights first: borrowing them holds up no other neuron.
                 own = [weight for weight in dict.fromkeys(neuron.weights) if weight not in sites]
                 others = other_qubits((*qubits, *own), self.score.workspace.stop, len(qubits))
                 extra = (own + others)[: max(len(qubits) - 3, 0)]
-                definition = by_patterns(*shape, len(extra))
+                definition = by_patterns(shape, len(extra))
             calls.append(Call(definition, (*qubits, *extra)[: definition.width]))
         return calls
 
