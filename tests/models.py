@@ -106,10 +106,11 @@ def random_argmax_task(seed, max_weights=8, max_rows=7):
     return random_task(seed, max_weights, max_rows, random_argmax_network)
 
 
-def tasks(max_weights=8, max_rows=7):
-    """One in four has an argmax output."""
+def tasks(max_weights=8, max_rows=7, argmax=False):
+    """With `argmax`, one in three has that output. Their paper circuits are up to 150 qubits."""
 
     def make(seed):
-        return (random_argmax_task if seed % 4 == 3 else random_task)(seed, max_weights, max_rows)
+        kind = random_argmax_task if argmax and seed % 3 == 2 else random_task
+        return kind(seed, max_weights, max_rows)
 
     return st.integers(0, 2**32).map(make)

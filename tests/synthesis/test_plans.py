@@ -52,7 +52,7 @@ def assert_conforms(task, plan):
 
 @each_plan
 @settings(max_examples=20)
-@given(tasks(max_weights=9, max_rows=8))
+@given(tasks(max_weights=9, max_rows=8, argmax=True))
 def test_on_models_with_every_feature(plan, task):
     assert_conforms(task, plan)
 

@@ -27,7 +27,7 @@ def least_qubits(task, **options):
 @pytest.mark.parametrize("objective", OBJECTIVES)
 @settings(max_examples=12)
 @given(
-    tasks().filter(lambda task: task.network.weight_count > 1),
+    tasks(argmax=True).filter(lambda task: task.network.weight_count > 1),
     st.sampled_from(["native", "cx", "clifford+t"]),
     st.booleans(),
 )
