@@ -6,16 +6,21 @@ from typing import Annotated, Any, TypeAlias
 from typer import Argument, Option
 from typer.core import TyperCommand
 
+MATCH = "How the function must be matched"
+
 Expression: TypeAlias = Annotated[
     str, Argument(help="A function of x, such as 'cos(3 * x)'.", show_default=False)
 ]
 Tolerance: TypeAlias = Annotated[
-    float | None, Option(metavar="EPS", help="The largest error to allow. Default: none.")
+    float | None,
+    Option(metavar="EPS", help="The largest error to allow. Default: none.", rich_help_panel=MATCH),
 ]
 Interval: TypeAlias = Annotated[
     tuple[str, str] | None,
     Option(
-        metavar="A B", help="Where the function must be matched. Default: -1 1, if one is needed."
+        metavar="A B",
+        help="Where the function must be matched. Default: -1 1, if one is needed.",
+        rich_help_panel=MATCH,
     ),
 ]
 

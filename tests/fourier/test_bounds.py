@@ -6,6 +6,8 @@ from scipy.optimize import least_squares
 
 import qbnn_ir as qbnn
 from qbnn_ir.angles import Symbol, apply
+from qbnn_ir.fourier.algebra.constants import precise
+from qbnn_ir.fourier.algebra.rounding import Rounded, evaluate_rounded
 from qbnn_ir.fourier.algebra.target import Target
 from qbnn_ir.fourier.bounds.floors import crossing_bound, error_floor
 from tests.fourier.reference import source
@@ -114,6 +116,19 @@ def test_no_trained_circuit_beats_the_bound(function, gates):
 @pytest.mark.parametrize("function", ["x", "exp(x)", "1e9 * cos(3 * x + 1) + 1e9"])
 def test_rounding_never_makes_a_bound_out_of_nothing(function):
     assert error_floor(Target.of(function, (100, 100.001), True), "linear", 1) == 0
+
+
+@pytest.mark.parametrize(
+    "function",
+    ["sin(9 * x^2) / 3", "(1 + x)^30 - x^30", "cos(1e9 * x)", "exp(40 * x) % 1", "tan(pi * x)",
+     "(1e8 + x)^2 - 1e16", "sqrt(1 - x^2) + log(2 + x)", "abs(x - 0.3)^0.1"],
+)  # fmt: skip
+def test_rounding_errors_are_within_their_bounds(function):
+    target, points = Target.of(function, (-1, 1), True), np.linspace(-1, 1, 41)
+    values, errors = evaluate_rounded(target.expression, Rounded(points, 0.0))
+    true = np.array([target.limit(precise(x)) for x in points])
+    assert not (abs(values - true) > errors).any()
+    assert np.isfinite(errors).any() or "1e9" in function
 
 
 def test_swings_bound_arcsine_gates():

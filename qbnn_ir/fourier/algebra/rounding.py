@@ -36,7 +36,8 @@ def _call(name: str, *operands: Rounded) -> Rounded:
     moved = 0.0
     for ends in product(*((middle - error, middle + error) for middle, error in operands)):
         moved = np.maximum(moved, abs(function(*ends) - value))
-    # A range this wide may hold a peak or a pole, which its ends do not show.
-    last = operands[-1]
-    is_wide = name not in _WITHOUT_PEAKS and last.error > 1e-8 * np.minimum(abs(last.value), 1)
+    # A range this wide may hold a peak, a pole or a jump, which its ends do not show.
+    is_wide = False
+    for middle, error in () if name in _WITHOUT_PEAKS else operands:
+        is_wide = is_wide | (error > 1e-8 * np.minimum(abs(middle), 1))
     return Rounded(value, np.where(is_wide, np.nan, moved + _LAST_PLACES * abs(value)))

@@ -17,11 +17,11 @@ import numpy as np
 from qbnn_ir.angles import show
 from qbnn_ir.fourier.algebra.constants import Rational, readable
 from qbnn_ir.fourier.algebra.target import LINEAR, Reals, X
+from qbnn_ir.fourier.bounds.observables import eigenvalue_range
 from qbnn_ir.fourier.construction.weights import choose_weights
 from qbnn_ir.paulis import PauliProduct
 
 _MOST_FACTORS = 100_000  # in an observable that a model file can still hold
-_WIDEST_DIAGONALISED = 10
 _ROUNDING = 1e-15
 
 
@@ -62,16 +62,7 @@ class Waves:
     @cached_property
     def norm(self) -> float:
         """The observable's largest eigenvalue in size, or on many qubits a bound on it."""
-        if self.redundancy > _WIDEST_DIAGONALISED:
-            return sum(map(abs, self.observable.values()))
-        states = np.arange(2**self.redundancy)
-        matrix = np.zeros((len(states), len(states)))
-        for product, coefficient in self.observable.items():
-            flips, signs = (sum(1 << q for q, p in product if p == letter) for letter in "XZ")
-            matrix[states ^ flips, states] += coefficient * (-1.0) ** np.bitwise_count(
-                states & signs
-            )
-        return float(abs(np.linalg.eigvalsh(matrix)).max())
+        return max(map(abs, eigenvalue_range(self.observable)))
 
     def __call__(self, points: Reals) -> Reals:
         angles = np.outer(np.array(self.weights, float), points)

@@ -42,11 +42,11 @@ def spectrum(levels: Iterable[frozenset[Rational]]) -> Spectrum:
         least, most, sums = _by_sets(factors, noise)
     frequencies = None
     if sums is not None and most // 2 <= MOST_LISTED:
-        frequencies = tuple(_times(total - sums[most // 2], unit) for total in sums[most // 2 :])
-    return Spectrum(least // 2, most // 2, _times(span // 2, unit), frequencies)
+        frequencies = tuple(multiple(total - sums[most // 2], unit) for total in sums[most // 2 :])
+    return Spectrum(least // 2, most // 2, multiple(span // 2, unit), frequencies)
 
 
-def _times(count: int, unit: Fraction) -> float:
+def multiple(count: int, unit: Fraction) -> float:
     """An integer if the product is one, or else the nearest float."""
     whole, rest = divmod(count * unit.numerator, unit.denominator)
     return count * unit.numerator / unit.denominator if rest else whole
@@ -79,9 +79,10 @@ def _by_sets(factors: list[list[int]], noise: int) -> tuple[int, int, list[int] 
     """Lists the sums while they fit in memory, and from then on bounds their number."""
     sums: list[int] | None = [0]
     least, most, span = 1, 1, 0
+    words = 1 + max((factor[-1] for factor in factors), default=0).bit_length() // 512
     for factor in factors:
         gaps = [b - a for a, b in pairwise(factor)]
-        if sums is not None and len(sums) * len(factor) <= _MOST_HELD:
+        if sums is not None and len(sums) * len(factor) * words <= _MOST_HELD:
             every = sorted(total + step for step in factor for total in sums)
             sums = [0, *(b for a, b in pairwise(every) if b - a > noise)]
             least = most = len(sums)

@@ -11,6 +11,7 @@ from qbnn_ir.fourier.algebra.expansion import expand
 from qbnn_ir.fourier.algebra.series import Series
 from qbnn_ir.fourier.algebra.target import ARCSINE, LINEAR, Reals, Target, X
 from qbnn_ir.fourier.bounds.floors import hankel_floor
+from qbnn_ir.fourier.bounds.observables import eigenvalue_range
 from qbnn_ir.fourier.bounds.ranks import exact_need, frequencies
 from qbnn_ir.fourier.spectra.encodings import NONE, Encoding, encodings, input_symbols, pruned
 from qbnn_ir.model.circuit import Fit, Function
@@ -24,13 +25,15 @@ _SLACK = 1e-9
 
 
 def fit_warnings(fit: Fit) -> list[Diagnostic]:
+    """What `check` and `fit` both print. Each is proved, and holds for all parameter values."""
     found = list(_beyond_range(fit))
     if isinstance(fit.target, Function):
-        by_input = encodings(pruned(fit.circuit))
+        # The circuit must also match the target along each line through its domain.
+        inputs = input_symbols(fit.circuit)
+        point = dict(zip(inputs, _scattered(fit.target, len(inputs))[:, 1].tolist(), strict=True))
+        by_input = encodings(pruned(fit.circuit), point)
         for x in list(dict.fromkeys(symbols(fit.target.expression)))[:_MOST_INPUTS]:
-            # The circuit must also match the target along each line through its domain.
-            point = zip(by_input, _scattered(fit.target, len(by_input))[:, 1].tolist(), strict=True)
-            along = substitute(fit.target.expression, {**dict(point), x: X})
+            along = substitute(fit.target.expression, {**point, x: X})
             with suppress(QbnnError):  # the fit itself reports where its target is undefined
                 found += _beyond_encoding(Target(along, fit.target.interval), x, by_input[x])
     return [Diagnostic(message, fit.span, help, "warning") for message, help in found]
@@ -52,22 +55,23 @@ def _beyond_range(fit: Fit) -> Iterator[_Finding]:
     else:
         columns = fit.target.targets.T
     for observable, values in zip(fit.circuit.observables, columns, strict=False):
-        centre = sum(evaluate(size) for product, size in observable.terms if not product)
-        radius = sum(abs(evaluate(size)) for product, size in observable.terms if product)
+        low, high = eigenvalue_range({p: evaluate(size) for p, size in observable.terms})
+        centre, radius = (high + low) / 2, (high - low) / 2
         farthest = max(values[np.isfinite(values)], key=lambda v: abs(v - centre), default=centre)
-        if abs(farthest - centre) > radius + _SLACK:
-            limits = f"[{centre - radius:.6g}, {centre + radius:.6g}]"
+        if abs(farthest - centre) > radius * (1 + _SLACK) + _SLACK:
+            limits = f"[{low:.6g}, {high:.6g}]"
             message = f"the target reaches {farthest:.6g}, but the observable stays in {limits}"
             yield message, "scale the observable up, or the target down"
 
 
 def _beyond_encoding(target: Target, x: Symbol, encoding: Encoding) -> Iterator[_Finding]:
-    if encoding.kind == NONE and np.ptp(target(target.grid(64))) > _SLACK:
-        yield (
-            f"the target depends on {x}, but no gate brings {x} to the observable",
-            f"add an encoding gate such as ry({x})",
-        )
-    if encoding.kind == LINEAR:
+    if encoding.kind == NONE or not encoding.unmerged:
+        if np.ptp(target(target.grid(64))) > _SLACK:
+            yield (
+                f"the target depends on {x}, but no gate brings {x} to the observable",
+                f"add an encoding gate such as ry({x})",
+            )
+    elif encoding.kind == LINEAR:
         yield from _beyond_waves(target, x, encoding)
     elif encoding.kind == ARCSINE:
         yield from _beyond_polynomials(target, x, encoding)
@@ -91,6 +95,8 @@ def _beyond_waves(target: Target, x: Symbol, encoding: Encoding) -> Iterator[_Fi
         advice = "make the encoding weights parameters, or take them from `qbnn synthesize`"
     else:
         return
+    if encoding.unmerged < len(encoding.rotations):
+        advice = f"rotations about one axis add up: put other gates between them, or {advice}"
     if spread <= _MOST_HANKEL_SPREAD and (floor := hankel_floor(target, 2 * spread + 1, 10)) > 1e-6:
         message += f"; some error will be {floor:.2g} or more"
     yield message, advice

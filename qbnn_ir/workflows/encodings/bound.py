@@ -74,7 +74,22 @@ def bound(
     tolerance: float | None = None,
     interval: Sequence[float | str] | None = None,
 ) -> Bound:
-    """A lower bound on the two-level encoding gates of any circuit for a function of `x`."""
+    """Find how many encoding gates any circuit needs for a function of `x`.
+
+    Args:
+        expression: The function, as text or as an `Angle`.
+        encoding: `"linear"` or `"arcsine"`.
+        tolerance: The largest error to allow on the interval. The default is none.
+        interval: Where the function must be matched. The default is [-1, 1], if one is needed.
+
+    Returns:
+        A lower bound, `min_redundancy`, for gates with two eigenvalues, and the reason for it.
+        With a tolerance, also the errors that each number of gates must have and can reach.
+
+    Example:
+        >>> qbnn.bound("cos(x)^4").min_redundancy
+        2
+    """
     check_request(encoding, tolerance)
     target = Target.of(expression, interval, needs_interval=tolerance is not None)
     expansion = expand(target)

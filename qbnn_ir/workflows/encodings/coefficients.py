@@ -1,4 +1,4 @@
-"""The Fourier coefficients of a circuit along one input, by simulation."""
+"""The Fourier coefficients of a circuit along one input or several, by simulation."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from qbnn_ir.angles import Symbol, evaluate
 from qbnn_ir.fourier.spectra.encodings import Values
+from qbnn_ir.fourier.spectra.joint import Vector
 from qbnn_ir.fourier.spectra.torus import Torus
 from qbnn_ir.lower.circuit import lower_operation
 from qbnn_ir.model.circuit import Circuit
@@ -22,20 +23,19 @@ UPDATES = Limit("amplitudes to update", 10**10, _FEWER)
 _NEGLIGIBLE = 1e-12  # of the observable's size
 
 
-def coefficients_along(
-    circuit: Circuit, x: Symbol, values: Values, frequencies: Sequence[float]
-) -> Iterator[Coefficient]:
-    """Those that are not zero. The limits allow for doing the same for every other input."""
-    gates = len(circuit.operations) * sum(variable.size for variable in circuit.inputs)
-    GATES.check(gates)
-    torus = Torus.of(circuit, x, {**values, x: x})
+def coefficients_of(
+    circuit: Circuit, xs: Sequence[Symbol], values: Values, frequencies: Sequence[Vector]
+) -> Iterator[Coefficient[Vector]]:
+    """Those that are not zero. The limits allow for doing the same for the other inputs."""
+    turns = -(-sum(variable.size for variable in circuit.inputs) // max(len(xs), 1))
+    GATES.check(gates := len(circuit.operations) * turns)
+    torus = Torus.of(circuit, xs, values)
     qubits = {q for operation in circuit.operations for q in lower_operation(operation).qubits}
     SAMPLES.check(torus.size)
     UPDATES.check(gates * torus.size << len(qubits))
     samples = expectation(compile_job(torus.circuit, Options()), torus.points(), None)
-    for index, column in enumerate(samples.reshape(torus.size, -1).T):
+    for index, amplitudes in enumerate(torus.amplitudes(samples, np.array(frequencies, float)).T):
         size = sum(abs(evaluate(weight)) for _, weight in circuit.observables[index].terms)
-        amplitudes = torus.amplitudes(column, np.array(frequencies, float))
         parts = np.column_stack([amplitudes.real, -amplitudes.imag])
         parts[abs(parts) <= _NEGLIGIBLE * size] = 0
         for place in np.flatnonzero(parts.any(axis=1)).tolist():

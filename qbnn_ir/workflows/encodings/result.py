@@ -3,21 +3,24 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from qbnn_ir.fourier.algebra.target import Interval, show_interval
+from qbnn_ir.fourier.spectra.joint import Vector
 from qbnn_ir.support.result import Result
 from qbnn_ir.support.tables import text_table
+
+Frequency = TypeVar("Frequency", float, Vector)
 
 _SHOWN = 16
 
 
 @dataclass(frozen=True)
-class Coefficient:
+class Coefficient(Generic[Frequency]):
     """The observable's expectation holds `cos * cos(frequency x) + sin * sin(frequency x)`."""
 
     observable: int
-    frequency: float
+    frequency: Frequency
     cos: float
     sin: float
 
@@ -34,7 +37,7 @@ class InputAnalysis:
     trained_spread: int | None = None  # a bound for all values of trainable weights
     highest_frequency: float | None = None
     frequencies: tuple[float, ...] | None = None  # from 0 up
-    coefficients: tuple[Coefficient, ...] | None = None  # those that are not zero
+    coefficients: tuple[Coefficient[float], ...] | None = None  # those that are not zero
     interval: Interval | None = None
     degree: int | None = None
     dimension: int | None = None  # an upper bound
@@ -43,9 +46,7 @@ class InputAnalysis:
     def lines(self) -> Iterator[str]:
         if len(self.gates) > 1:
             yield "gates: " + ", ".join(f"{count} {kind}" for kind, count in self.gates.items())
-        if self.spread is not None and self.least_spread is not None:
-            bounds = dict.fromkeys((self.least_spread, self.spread))
-            yield "spread: " + " to ".join(map(_count, bounds))
+        yield from _spread_lines(self.least_spread, self.spread)
         if self.trained_spread is not None:
             yield f"spread after any training: at most {_count(self.trained_spread)}"
         if self.frequencies is not None:
@@ -65,8 +66,17 @@ class InputAnalysis:
 
 @dataclass(frozen=True)
 class Analysis(Result):
+    """The fields from `varied` to `coefficients` are the joint spectrum, if it was asked for."""
+
     circuit: str
     inputs: Mapping[str, InputAnalysis]
+    held: Mapping[str, float] | None = None  # where each input is while another varies
+    varied: tuple[str, ...] | None = None  # the inputs that a frequency has an entry for
+    spread: int | None = None
+    least_spread: int | None = None
+    frequencies: tuple[Vector, ...] | None = None  # zero, and one of each opposite pair
+    coefficients: tuple[Coefficient[Vector], ...] | None = None
+    notes: tuple[str, ...] = ()
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -78,24 +88,53 @@ class Analysis(Result):
                 f"input {name}: encoding {found.encoding}, redundancy {found.redundancy:,}"
             )
             lines += (f"  {line}" for line in found.lines())
-        return "\n".join(lines)
+        if self.spread is not None:
+            lines.append(f"jointly in ({', '.join(self.varied or ())}):")
+            lines += (f"  {line}" for line in self._joint_lines())
+        return "\n".join([*lines, *(f"note: {note}" for note in self.notes)])
+
+    def _joint_lines(self) -> Iterator[str]:
+        yield from _spread_lines(self.least_spread, self.spread)
+        listing = "too many to list" if self.frequencies is None else _listing(self.frequencies)
+        yield f"frequencies: {listing}"
+        if self.coefficients is not None:
+            yield from _coefficient_lines(self.coefficients)
+
+
+def _spread_lines(least: int | None, most: int | None) -> Iterator[str]:
+    if least is not None and most is not None:
+        yield "spread: " + " to ".join(map(_count, dict.fromkeys((least, most))))
 
 
 def _count(number: int) -> str:
     return f"{number:,}" if number < 10**15 else f"{Decimal(number):.3e}"
 
 
-def _listing(values: tuple[float, ...]) -> str:
+def _show(frequency: float | Vector) -> str:
+    if isinstance(frequency, tuple):
+        return f"({', '.join(map(_show, frequency))})"
+    return f"{frequency:.10g}"
+
+
+def _listing(values: tuple[Frequency, ...]) -> str:
     cut = len(values) > _SHOWN
-    shown = [f"{value:.10g}" for value in (values[: _SHOWN - 1] + values[-1:] if cut else values)]
+    shown = [_show(value) for value in (values[: _SHOWN - 1] + values[-1:] if cut else values)]
     return ", ".join([*shown[:-1], "...", shown[-1]] if cut else shown)
 
 
-def _coefficient_lines(coefficients: tuple[Coefficient, ...]) -> Iterable[str]:
+def _coefficient_lines(coefficients: tuple[Coefficient[Frequency], ...]) -> Iterable[str]:
     if not coefficients:
         return ["coefficients: all zero"]
     largest = sorted(coefficients, key=lambda c: -abs(complex(c.cos, c.sin)))[:_SHOWN]
-    rows = sorted((c.observable, c.frequency, c.cos, c.sin) for c in largest)
+    rows = [
+        (
+            c.observable,
+            _show(c.frequency) if type(c.frequency) is tuple else c.frequency,
+            c.cos,
+            c.sin,
+        )
+        for c in sorted(largest, key=lambda c: (c.observable, c.frequency))
+    ]
     start = 0 if any(c.observable for c in coefficients) else 1
     table = text_table(("observable", "frequency", "cos", "sin")[start:], (r[start:] for r in rows))
     which = f", the largest {_SHOWN} shown" if len(coefficients) > _SHOWN else ""

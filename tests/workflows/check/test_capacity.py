@@ -55,6 +55,22 @@ def test_there_is_no_warning_without_proof(angles, target):
     assert warnings(angles, target) == []
 
 
+@pytest.mark.parametrize(
+    ("lines", "observe", "target", "message"),
+    [
+        (["ry(x) q[0]", "ry(x + a) q[0]", "ry(x) q[0]"], "Z(q[0])", "cos(x)", "frequency 1"),
+        (["ry(a * x) q[0]", "ry(x) q[0]"], "Z(q[0])", "cos(x)^4", "is at most 1"),
+        (["ry(x) q[0]", "ry(a - x) q[0]", "ry(-a) q[0]"], "Z(q[0])", "cos(x)", "no gate brings"),
+        (["ry(x * y) q[0]"], "Z(q[0])", "cos(2 * x * y)", "lacks the target's frequency"),
+        (["ry(x + a) q[0]"], "Z(q[0]) + X(q[0])", "1.8 * cos(x)", "[-1.41421, 1.41421]"),
+    ],
+)
+def test_gates_and_products_that_act_together_are_judged_together(lines, observe, target, message):
+    text = source("param a", *lines, inputs="x y", observe=observe)
+    found = qbnn.check(qbnn.loads(f"{text}fit c to {target} on [-3, 3]\n")).warnings
+    assert any(message in warning.message for warning in found)
+
+
 def test_a_dataset_beyond_the_observable_is_warned_of(tmp_path):
     (tmp_path / "rows.csv").write_text("x,y\n0.1,0.5\n0.2,-4.5\n")
     text = source("ry(x) q[0]") + 'dataset rows = csv("rows.csv", label="y")\nfit c on rows\n'

@@ -8,7 +8,7 @@ import pytest
 import qbnn_ir as qbnn
 from qbnn_ir.fourier.spectra import spectrum as spectra
 from qbnn_ir.fourier.spectra.generators import sum_levels
-from qbnn_ir.paulis import PauliSum, commute
+from qbnn_ir.paulis import Pauli, PauliSum, commute
 from tests.fourier.reference import (
     circuit,
     found,
@@ -56,9 +56,11 @@ def test_coefficients_rebuild_the_circuit_for_any_real_weights(seed):
 
 
 def test_coefficients_say_which_frequencies_are_present():
-    result = found("rx(x) q[0]", "rx(3 * x) q[0]", coefficients=True)
+    lines = "rx(x) q[0]", "rx(3 * x) q[1]"
+    result = found(*lines, qubits=2, observe="2 * Z(q[0]) * Z(q[1])", coefficients=True)
     assert result.frequencies == (0, 1, 2, 3, 4)
-    assert [(c.frequency, round(c.cos, 12), c.sin) for c in result.coefficients] == [(4, 1, 0)]
+    waves = [(c.frequency, round(c.cos, 12), c.sin) for c in result.coefficients]
+    assert waves == [(2, 1, 0), (4, 1, 0)]
 
 
 def test_each_observable_has_its_coefficients():
@@ -75,7 +77,7 @@ def test_levels_are_the_eigenvalues_of_commuting_sums(seed):
         if product and all(commute(product, other) for other in products):
             products.append(product)
     total = PauliSum.of((product, int(random.integers(1, 9))) for product in products)
-    sets, complete = sum_levels(total)
+    sets, complete = sum_levels(tuple((Pauli.of(p), int(size.rational)) for p, size in total.terms))
     eigenvalues = np.linalg.eigvalsh(pauli_matrix(total, 3)).round(9) / 2
     assert complete
     assert {sum(choice) for choice in itertools.product(*sets)} == set(eigenvalues)
@@ -130,10 +132,8 @@ def test_only_the_light_cone_counts():
     [
         (["tanh(x)"], "other"),
         (["x^2"], "other"),
-        (["x * y"], "other"),
         (["x + arcsin(x)"], "other"),
         (["arcsin(x^2)"], "other"),
-        (["arcsin(x * y)"], "other"),
         (["x", "arcsin(x)"], "mixed"),
         (["x", "abs(x)"], "mixed"),
     ],
@@ -158,6 +158,62 @@ def test_other_inputs_in_a_gate_are_held():
     points = np.linspace(-3, 3, 5)
     rebuilt = from_coefficients(result["x"].coefficients, points)
     assert np.allclose(rebuilt, values(model, points, y=0.4))
+
+
+ZZ_MAP = (
+    "h q", "p(2 * x[0]) q[0]", "p(2 * x[1]) q[1]", "cx q[0], q[1]",
+    "p(2 * (pi - x[0]) * (pi - x[1])) q[1]", "cx q[0], q[1]", "ry(0.4) q[0]", "ry(1.3) q[1]",
+)  # fmt: skip
+
+
+def test_a_product_of_inputs_is_linear_in_each():
+    model = circuit(*ZZ_MAP, qubits=2, inputs="x[2]", observe="Z(q[0]) * Z(q[1])")
+    result = qbnn.analyze(model, inputs={"x[1]": 0.4}).inputs["x[0]"]
+    assert result.frequencies == pytest.approx([0, 2, 3.483, 5.483, 7.483], abs=1e-3)
+    points = np.linspace(-5, 5, 7)
+    simulated = qbnn.compile(model).expectation(np.column_stack([points, np.full(7, 0.4)]))
+    assert np.allclose(from_coefficients(result.coefficients, points), simulated)
+
+
+def test_an_arcsine_of_a_product_has_the_interval_that_the_held_input_leaves():
+    result = qbnn.analyze(circuit("ry(arcsin(x * y)) q[0]", inputs="x y"), inputs={"y": 0.25})
+    assert (result.inputs["x"].degree, result.inputs["x"].interval) == (1, (-4, 4))
+
+
+@pytest.mark.parametrize(
+    "angle", ["y", "pi * y", "y * z", "y - z", "arcsin(y + z)", "arcsin(30 * y)", "log(-y)",
+              "sqrt(y - 4)", "arcsin(y - 3) + pi / 2"],
+)  # fmt: skip
+def test_the_other_inputs_are_held_where_the_function_shows(angle):
+    lines = "ry(x) q[0]", f"ry({angle}) q[1]"
+    model = circuit(*lines, qubits=2, inputs="x y z", observe="X(q[0]) * X(q[1])")
+    result = qbnn.analyze(model)
+    (wave,) = result.inputs["x"].coefficients
+    held = {name: result.held[name] for name in "yz"}
+    assert wave.sin == pytest.approx(values(model, [np.pi / 2], **held)[0])
+    assert abs(wave.sin) > 1e-3
+    assert f"held at y = {held['y']:.10g}" in str(result)
+
+
+def test_a_function_that_vanishes_where_the_user_holds_it_says_where():
+    lines = "ry(x) q[0]", "ry(y) q[1]"
+    model = circuit(*lines, qubits=2, inputs="x y", observe="X(q[0]) * X(q[1])")
+    result = qbnn.analyze(model, inputs={"y": 0}).inputs["x"]
+    assert result.coefficients == ()
+    assert "held at y = 0;" in result.notes[0]
+
+
+def test_a_circuit_that_observes_nothing_has_a_spectrum():
+    model = qbnn.loads("circuit c {\nqubits q[1]\ninput x\nh q\nrz(2 * x) q[0]\n}")
+    result = qbnn.analyze(model, joint=True)
+    assert (result.inputs["x"].frequencies, result.inputs["x"].coefficients) == ((0, 2), None)
+    assert "observes nothing" in str(result)
+
+
+@pytest.mark.parametrize("subject", [3, None, [1], np.eye(2)])
+def test_what_is_no_circuit_is_refused(subject):
+    with pytest.raises(qbnn.QbnnError):
+        qbnn.analyze(subject)
 
 
 def test_each_element_of_a_vector_is_an_input():
@@ -198,6 +254,12 @@ def test_the_command_reads_parameters_and_plots(cli, tmp_path):
     outcome = cli("analyze", file, "--params", params, "--plot", plot)
     assert "frequencies: 0, 0.1, 0.2, 0.3, 0.4" in outcome.out
     assert "x: redundancy 2, spread 4" in plot.read_text()
+
+
+def test_a_plot_never_replaces_the_model(cli, tmp_path):
+    (file := tmp_path / "c.svg").write_text(text := source("ry(x) q[0]"))
+    assert cli("analyze", file, "--plot", file).status == 2
+    assert file.read_text() == text
 
 
 def test_a_plot_needs_a_spectrum(cli, tmp_path):
