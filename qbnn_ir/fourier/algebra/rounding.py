@@ -9,6 +9,7 @@ from qbnn_ir.angles import OPERATORS, Angle, Number, fold
 
 _LAST_PLACES = 4 * float(np.finfo(float).eps)  # what one call of NumPy's functions may lose
 _WITHOUT_PEAKS = ("+", "-", "*", "neg", "abs")
+_PERIODIC = ("sin", "cos", "tan", "%")
 
 
 class Rounded(NamedTuple):
@@ -39,5 +40,6 @@ def _call(name: str, *operands: Rounded) -> Rounded:
     # A range this wide may hold a peak, a pole or a jump, which its ends do not show.
     is_wide = False
     for middle, error in () if name in _WITHOUT_PEAKS else operands:
-        is_wide = is_wide | (error > 1e-8 * np.minimum(abs(middle), 1))
+        scale = np.minimum(abs(middle), 1 if name in _PERIODIC else np.inf)
+        is_wide = is_wide | (error > 1e-8 * scale)
     return Rounded(value, np.where(is_wide, np.nan, moved + _LAST_PLACES * abs(value)))
