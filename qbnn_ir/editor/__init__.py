@@ -1,0 +1,1 @@
+"""Editor support: the formatter, and the language server with what it knows of a file."""
