@@ -1,9 +1,12 @@
 """Reading a user's file, up to a limit."""
 
+import math
 from pathlib import Path
 
 from qbnn_ir.support.diagnostics import Span, error, quoted
 from qbnn_ir.support.limits import Limit
+
+_USUAL = ["utf_8", "utf_32", "utf_16", "cp1252"]
 
 
 def read_bytes(path: Path, limit: Limit) -> bytes:
@@ -31,3 +34,18 @@ def read_text(path: Path, limit: Limit, encoding: str = "utf-8-sig") -> str:
     if "\0" in text:
         raise error("this is a binary file, not text", Span(str(path)), "save it as text, in UTF-8")
     return text
+
+
+def read_saved_text(path: Path, limit: Limit) -> str:
+    """Text as a spreadsheet saves it: UTF-8, UTF-16, UTF-32 or Windows' Western code page."""
+    from charset_normalizer import from_bytes
+
+    # A table is not prose, so the readings are ranked by encoding and not by how they look.
+    readings = from_bytes(
+        read_bytes(path, limit), cp_isolation=_USUAL, threshold=math.inf, preemptive_behaviour=False
+    )
+    match = min(readings, key=lambda reading: _USUAL.index(reading.encoding), default=None)
+    if match is None or "\0" in str(match):
+        help = 'save it as CSV in UTF-8, or name its encoding, like encoding="shift_jis"'
+        raise error("this is not text in a usual encoding", Span(str(path)), help)
+    return str(match)

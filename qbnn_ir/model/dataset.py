@@ -2,25 +2,30 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from qbnn_ir.model.schema import Label as Label
+from qbnn_ir.model.schema import Schema, feature_names
 from qbnn_ir.support.diagnostics import Span
 
 Bits: TypeAlias = NDArray[np.uint8]
-Label: TypeAlias = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """Rows of bits. Rows with no labels have none of the columns of `labels`."""
+
     name: str
     inputs: Bits  # (rows, inputs)
     labels: Bits  # (rows, outputs)
     points: NDArray[np.int64]  # what each row adds to the score when it is correct
     classes: Mapping[str, Label] = field(default_factory=dict)  # names for labels, if any
     span: Span | None = None
+    schema: Schema | None = None  # how the rows were made, unless they were written out
+    table: object = field(default=None, repr=False)  # what from, to prepare them another way
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -31,7 +36,8 @@ class Dataset:
 
     def take(self, rows: Sequence[int] | NDArray[np.intp]) -> "Dataset":
         at = np.asarray(rows, np.intp)
-        return replace(self, inputs=self.inputs[at], labels=self.labels[at], points=self.points[at])
+        inputs, labels, points = self.inputs[at], self.labels[at], self.points[at]
+        return replace(self, inputs=inputs, labels=labels, points=points, table=None)
 
     def merged(self) -> "Dataset":
         """Equal rows as one row with their points summed, in order of first appearance."""
@@ -49,9 +55,15 @@ class Samples:
     inputs: NDArray[np.float64]  # (rows, inputs)
     targets: NDArray[np.float64]  # (rows, observables)
     span: Span | None = None
-    columns: tuple[str, ...] = ()  # the inputs' names, if the data names them
     classes: tuple[str, ...] = ()
     class_indices: NDArray[np.intp] | None = None  # each row's position in `classes`
+    schema: Schema | None = None  # how the rows were made, unless they were written out
+    table: object = field(default=None, repr=False)  # what from, to prepare them another way
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The inputs' names, if the data names them."""
+        return feature_names(self.schema.inputs) if self.schema and self.schema.has_header else ()
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -60,7 +72,11 @@ class Samples:
         at = np.asarray(rows, np.intp)
         indices = None if self.class_indices is None else self.class_indices[at]
         return replace(
-            self, inputs=self.inputs[at], targets=self.targets[at], class_indices=indices
+            self,
+            inputs=self.inputs[at],
+            targets=self.targets[at],
+            class_indices=indices,
+            table=None,
         )
 
     def classified(self) -> "Samples":
@@ -70,6 +86,9 @@ class Samples:
         targets, indices = np.unique(self.targets, axis=0, return_inverse=True)
         classes = tuple(",".join(f"{value:.15g}" for value in row) for row in targets)
         return replace(self, classes=classes, class_indices=indices.ravel())
+
+
+Rows = TypeVar("Rows", Dataset, Samples)
 
 
 def equal_rows(bits: Bits) -> NDArray[np.intp]:

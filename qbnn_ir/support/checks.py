@@ -97,6 +97,12 @@ def choice(what: str, value: object, choices: Iterable[str]) -> str:
         return value
 
 
+def described(value: object) -> str:
+    """An object of the wrong kind, in a message."""
+    name = type(value).__name__
+    return "None" if value is None else f"{'an' if name[0] in 'AEIOUaeiou' else 'a'} {name}"
+
+
 def identifier(name: object) -> str:
     if not (isinstance(name, str) and name.isidentifier()):
         help = "use letters, digits and _, and do not start with a digit"

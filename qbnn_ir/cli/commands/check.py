@@ -6,7 +6,11 @@ from qbnn_ir.cli.printing import print_result, say
 
 
 def check(file: File, json: Json = False) -> None:
-    """Report every error and warning in a model file."""
+    """Report every error and warning in a model file, and what each input means.
+
+    Example:
+        qbnn check examples/iris.qbnn
+    """
     findings = qbnn.check(file)
     for diagnostic in findings.errors + findings.warnings:
         say(diagnostic)

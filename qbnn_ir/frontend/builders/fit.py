@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from qbnn_ir.angles import AngleLike, evaluate, symbols
-from qbnn_ir.frontend.builders.jobs import check_inputs
+from qbnn_ir.frontend.data.wiring import for_circuit
 from qbnn_ir.frontend.expressions import constants
 from qbnn_ir.frontend.expressions.scope import parse_expression
 from qbnn_ir.model.circuit import LOSSES, Circuit, Fit, Function
@@ -33,7 +33,7 @@ def fit_job(
     """A `fit` job, on samples or on an expression of the circuit's inputs over an interval."""
     goal: Samples | Function
     if isinstance(target, Samples):
-        check_inputs(target, circuit.name, sum(variable.size for variable in circuit.inputs))
+        target = for_circuit(target, circuit)
         with about("points"):
             if points is not None:
                 raise error("`points` applies only when fitting to a function")

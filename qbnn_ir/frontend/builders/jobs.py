@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from qbnn_ir.model.dataset import Dataset, Label, Samples, distinct_rows
+from qbnn_ir.frontend.data.wiring import class_labels, for_network
+from qbnn_ir.model.dataset import Dataset, Label
 from qbnn_ir.model.network import Network
 from qbnn_ir.model.task import Task, required_score
 from qbnn_ir.options import CHOICES
@@ -29,10 +30,33 @@ def task(
     name: str | None = None,
     span: Span | None = None,
 ) -> Task:
-    """A `train` job. The keywords are the settings of its block."""
+    """A `train` job: the search for the weights with which a network does well on a dataset.
+
+    Args:
+        network: What `NetworkBuilder.build` gives, or one of a model's networks.
+        dataset: The training rows.
+        min_correct: The least score to mark: a number, or a percentage such as "90%".
+        min_per_class: The least score within each class: one for all, or a dictionary by class.
+        method: How the oracle counts correct rows: "counter" or "qpe".
+        search: "plain" or "staged". By default each command chooses.
+        iterations: How many Grover iterations to make, or "auto" for the best number.
+        solutions: The number of marked strings, if it is known.
+        counter_bits: Widens the counter of the paper's circuit.
+        name: The job's name. By default it is the network's.
+        span: Where a model file declares it, for messages.
+
+    Returns:
+        The job, to pass to `qbnn.compile`, `qbnn.train` or `qbnn.evaluate`.
+
+    Example:
+        >>> net = qbnn.NetworkBuilder()
+        >>> net.output(net.neuron("y", net.input("x", 2)))
+        >>> qbnn.task(net.build(), qbnn.dataset([[0, 1], [1, 1]], [1, 0])).min_correct
+        2
+    """
     if not (isinstance(network, Network) and isinstance(dataset, Dataset)):
         raise error("a task takes a builder's `build()` and a `qbnn.dataset`")
-    check_shapes(network, dataset)
+    dataset = for_network(dataset, network)
     if not network.weight_count:
         help = "remove `weights=` from the layer to train"
         raise error(f"every weight of '{network.name}' is fixed", help=help)
@@ -67,33 +91,6 @@ def job_setting(key: str, value: Any, dataset: Dataset | None = None) -> Any:
         if key == "counter_bits":
             _check_counter(number, dataset.total if dataset else 0)
         return number
-
-
-def check_inputs(rows: Dataset | Samples, taker: str, count: int) -> None:
-    if rows.inputs.shape[1] != count:
-        have = counted(rows.inputs.shape[1], "input")
-        raise error(f"the rows of '{rows.name}' have {have}, but '{taker}' takes {count:,}")
-
-
-def check_shapes(network: Network, rows: Dataset) -> None:
-    def check_labels() -> None:
-        if rows.labels.shape[1] != len(network.outputs):
-            have = counted(rows.labels.shape[1], "bit")
-            has = counted(len(network.outputs), "output")
-            help = "give each class a bit for each output, like classes=[a=100, b=010, c=001]"
-            message = f"the labels of '{rows.name}' have {have}, but '{network.name}' has {has}"
-            raise error(message, help=help if rows.classes else None)
-
-    together(lambda: check_inputs(rows, network.name, network.input_count), check_labels)
-
-
-def class_labels(rows: Dataset) -> Mapping[str, Label]:
-    """Classes with no name go by their bits."""
-    if rows.classes:
-        return rows.classes
-    firsts = distinct_rows(rows.labels)
-    labels = [[0], [1]] if rows.labels.shape[1] == 1 else sorted(rows.labels[firsts].tolist())
-    return {"".join(map(str, label)): tuple(label) for label in labels}
 
 
 def _class_minimums(amounts: Any, rows: Dataset) -> dict[Label, int]:

@@ -64,8 +64,9 @@ class Source:
 
     def path(self, file: str) -> Path:
         """Where a file that the model names is. It is noted, so that nothing overwrites it."""
-        self.data_files.append(self.folder / file.replace("\\", "/"))
-        return self.data_files[-1]
+        path = self.folder / file.replace("\\", "/")
+        self.data_files.append(path.absolute())
+        return path
 
     def place(self, line: int, column: int, length: int = 1) -> Span:
         return Span(self.file, line, column, length, self.lines[line - 1])
@@ -98,14 +99,14 @@ def kind(node: Node) -> str:
 
 
 def parse(source: Source, start: str = "start") -> Node:
-    parser: Any = _parser().parse_interactive(source.text, start)
+    parsing: Any = parser().parse_interactive(source.text, start)
     opened: list[Token] = []
     token = Token("_NL", "", 0, 1, 1, 1, 1, 0)
     try:
-        for count, token in enumerate(parser.lexer_thread.lex(parser.parser_state), 1):
+        for count, token in enumerate(parsing.lexer_thread.lex(parsing.parser_state), 1):
             if token.type == "_NL" and opened and opened[-1] != "{":
                 continue
-            parser.feed_token(token)
+            parsing.feed_token(token)
             if token.type in _OPENING:
                 opened.append(token)
             elif token.type in _CLOSING:
@@ -113,9 +114,9 @@ def parse(source: Source, start: str = "start") -> Node:
             if count > limits.TOKENS.most or len(opened) > limits.BRACKETS.most:
                 limits.TOKENS.check(count, source.span(token))
                 limits.BRACKETS.check(len(opened), source.span(token))
-        return parser.feed_eof(token)
+        return parsing.feed_eof(token)
     except (UnexpectedToken, UnexpectedCharacters) as problem:
-        raise _syntax_error(source, problem, parser.accepts(), opened) from None
+        raise _syntax_error(source, problem, parsing.accepts(), opened) from None
 
 
 class _WholeWords(PostLex):
@@ -128,7 +129,7 @@ class _WholeWords(PostLex):
 
 
 @cache
-def _parser() -> Lark:
+def parser() -> Lark:
     return Lark(
         _GRAMMAR.read_text(encoding="utf-8"),
         parser="lalr",
@@ -171,19 +172,19 @@ def _listed(terminals: set[str]) -> str:
         terminals = terminals - {"NAME", "LPAR", "LSQB"}
     if len(terminals) > 1:
         terminals = terminals - {"$END"}
-    words = [f"'{text}'" for text in _spellings(terminals)]
+    words = [f"'{text}'" for text in spellings(terminals)]
     *others, last = words + [text for name, text in _DESCRIPTIONS.items() if name in terminals]
     return f"{', '.join(others)} or {last}" if others else last
 
 
-def _spellings(terminals: set[str]) -> list[str]:
-    patterns = (terminal.pattern for terminal in _parser().terminals if terminal.name in terminals)
+def spellings(terminals: set[str]) -> list[str]:
+    patterns = (terminal.pattern for terminal in parser().terminals if terminal.name in terminals)
     return sorted(pattern.value for pattern in patterns if pattern.type == "str")
 
 
 def _hint(span: Span, token: Token, accepted: set[str]) -> str | None:
     """A misspelt keyword is either the word that failed or the first on its line."""
-    if suggestion := did_you_mean(token, filter(str.isalpha, _spellings(accepted))):
+    if suggestion := did_you_mean(token, filter(str.isalpha, spellings(accepted))):
         return suggestion
     if accepted == {"EQUAL"} and re.match(r"\s*[01_]+\b", span.source_line):
         return "a row is written like `0110 -> 1`"

@@ -1,13 +1,19 @@
 """`dataset` declarations, read as bits or as real numbers, as the job that uses them needs."""
 
 from collections import ChainMap
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from qbnn_ir.frontend.builders.data import Table, contradictions
-from qbnn_ir.frontend.data.csv_files import read_delimited
-from qbnn_ir.frontend.data.numpy_files import choose, read_columns
+from qbnn_ir.frontend.data.doubts import contradictions
+from qbnn_ir.frontend.data.files import read_spreadsheet
+from qbnn_ir.frontend.data.matching import prepare_like
+from qbnn_ir.frontend.data.numpy_files import read_columns
+from qbnn_ir.frontend.data.preparing import prepare
+from qbnn_ir.frontend.data.recipes import Recipe
 from qbnn_ir.frontend.data.splitting import split
+from qbnn_ir.frontend.data.tables import Table, choose, listed
 from qbnn_ir.frontend.expressions.syntax import Node, Source, kind
 from qbnn_ir.frontend.language.inline_rows import InlineRows
 from qbnn_ir.frontend.language.settings import Arguments, keywords_of
@@ -16,10 +22,18 @@ from qbnn_ir.support import limits
 from qbnn_ir.support.checks import choice, each, together
 from qbnn_ir.support.diagnostics import Diagnostic, QbnnError, counted, error
 
-Rows = Dataset | Samples
+AnyRows = Dataset | Samples
 
-_BINARY = keywords_of(Table.dataset)
-_READERS = ("csv", "tsv", "npy", "npz")
+_SPREADSHEETS, _ARRAYS = ("csv", "tsv", "xlsx"), ("npy", "npz")
+_ROLES, _FORM = keywords_of(choose), keywords_of(read_spreadsheet)
+_RECIPE = ("threshold", "one_hot", "classes", "keep", "best")
+# For each source of data, and under "" for rows that are written out.
+DATASET_SETTINGS = {
+    **dict.fromkeys(_SPREADSHEETS, _ROLES + _RECIPE + _FORM),
+    **dict.fromkeys(_ARRAYS, _ROLES + _RECIPE),
+    "split": keywords_of(split),
+    "": ("classes",),
+}
 
 
 class Datasets:
@@ -29,8 +43,10 @@ class Datasets:
         self.source = source
         self.declarations = {name: n for n in declarations for name in declared_names(n)}
         self.warnings: list[Diagnostic] = []
-        self._read: dict[tuple[str, bool], Rows] = {}  # by name, and whether as real numbers
+        self.numbers_are_classes = False  # as they are when a network ends in an argmax
+        self._read: dict[tuple[str, bool], AnyRows] = {}  # by name, and whether as real numbers
         self._errors: dict[tuple[str, bool], tuple[Diagnostic, ...]] = {}
+        self._trainings: Sequence[AnyRows] = ()  # known once all the jobs have been read
         self._splits = 0
 
     def get(self, name: Node, real: bool) -> Any:
@@ -48,36 +64,41 @@ class Datasets:
                 raise
         return self._read[name, real]
 
-    def all(self, real: bool) -> dict[str, Rows]:
-        """Each as a job has read it, preferring bits. `real` decides for those that none has."""
+    def all(self, real: bool, trainings: Sequence[AnyRows]) -> dict[str, AnyRows]:
+        """Each as a job has read it, preferring bits.
 
+        A file that no job has read is prepared like `trainings`, the jobs' rows. Where it is not
+        like them, `real` decides.
+        """
+        self._trainings = list({rows.name: rows for rows in trainings if rows.schema}.values())
         tried = ChainMap[tuple[str, bool], Any](self._read, self._errors)
 
-        def as_used(name: Node) -> tuple[str, Rows]:
+        def as_used(name: Node) -> tuple[str, AnyRows]:
             used = [way for way in (False, True) if (name, way) in tried]
             return str(name), self.get(name, used[0] if used else real)
 
         return dict(each(as_used, self.declarations))
 
-    def _inline(self, node: Node, real: bool) -> list[Rows]:
+    def _inline(self, node: Node, real: bool) -> list[AnyRows]:
         name, *lines = node.children
         arguments = Arguments(self.source, lines)
-        settings, listed = together(
-            lambda: arguments.keywords(["classes"]),
+        settings, written = together(
+            lambda: arguments.keywords(DATASET_SETTINGS[""]),
             lambda: InlineRows(self.source, arguments.positional),
         )
+        recipe = Recipe(**settings, numbers_are_classes=self.numbers_are_classes)
         with arguments.blamed(name):
             if real:
-                return [listed.samples(str(name), self.source.span(name), **settings)]
-            rows = listed.dataset(str(name), self.source.span(name), **settings)
-        self.warnings += contradictions(rows, listed.locate)
+                return [written.samples(str(name), self.source.span(name), recipe)]
+            rows = written.dataset(str(name), self.source.span(name), recipe)
+        self.warnings += contradictions(rows, written.locate)
         return [rows]
 
-    def _call(self, node: Node, real: bool) -> list[Rows]:
+    def _call(self, node: Node, real: bool) -> list[AnyRows]:
         *names, call = node.children
         function, *rest = call.children
         with self.source.at(function):
-            choice("source of data", str(function), (*_READERS, "split"))
+            choice("source of data", str(function), [*filter(None, DATASET_SETTINGS)])
         gives = 2 if function == "split" else 1
         if len(names) != gives:
             help = "write `dataset training, test = split(rows, test=20%)`" if gives == 2 else None
@@ -87,9 +108,12 @@ class Datasets:
         with arguments.blamed(call):
             if function == "split":
                 return self._split(names, arguments, real)
-            return [self._file(names[0], function in ("csv", "tsv"), arguments, real)]
+            rows = self._prepared(self._table(function, arguments), names[0], real)
+        if isinstance(rows, Dataset):
+            self.warnings += contradictions(rows)
+        return [rows]
 
-    def _split(self, names: list[Node], arguments: Arguments, real: bool) -> list[Rows]:
+    def _split(self, names: list[Node], arguments: Arguments, real: bool) -> list[AnyRows]:
         self._splits += 1
         limits.SPLITS.check(self._splits)
         if list(map(kind, arguments.positional)) != ["reference"]:
@@ -99,35 +123,47 @@ class Datasets:
         if indices or (declared and declared.meta.end_pos >= whole.start_pos):
             raise error("split takes a dataset that is declared above it", self.source.span(whole))
         rows, settings = together(
-            lambda: self.get(whole, real), lambda: arguments.keywords(keywords_of(split))
+            lambda: self.get(whole, real), lambda: arguments.keywords(DATASET_SETTINGS["split"])
         )
         parts = zip(names, split(rows, **settings), strict=True)
         return [replace(part, name=str(name), span=self.source.span(name)) for name, part in parts]
 
-    def _file(self, name: Node, is_text: bool, arguments: Arguments, real: bool) -> Rows:
-        kinds = list(map(kind, arguments.positional))
-        if set(kinds) != {"STRING"} or (is_text and len(kinds) > 1):
+    def _table(self, function: str, arguments: Arguments) -> Table:
+        kinds, is_arrays = list(map(kind, arguments.positional)), function in _ARRAYS
+        if set(kinds) != {"STRING"} or (len(kinds) > 1 and not is_arrays):
             raise error("expected the name of a file, in quotes")
-        files = map(arguments.plain, arguments.positional)
-        paths = list(map(self.source.path, files))
-        settings = arguments.keywords(keywords_of(choose) + _BINARY + ("encoding",) * is_text)
-        binary = {key: settings.pop(key) for key in _BINARY if key in settings}
-        if is_text:
-            encoding = str(settings.pop("encoding", "utf-8-sig"))
-            columns = read_delimited(paths[0], settings.get("label"), encoding)
-        else:
-            columns = read_columns(paths)
-        return self._finish(choose(columns, **settings), name, binary, real)
+        paths = [self.source.path(arguments.plain(file)) for file in arguments.positional]
+        settings = arguments.keywords(DATASET_SETTINGS[function])
+        roles, recipe, form = (
+            {key: settings[key] for key in group if key in settings}
+            for group in (_ROLES, _RECIPE, _FORM)
+        )
+        names = [name for role in roles.values() for name in listed(role)]
+        columns = read_columns(paths) if is_arrays else read_spreadsheet(paths[0], names, **form)
+        steps = Recipe(**recipe, numbers_are_classes=self.numbers_are_classes)
+        return replace(choose(columns, **roles), recipe=steps)
 
-    def _finish(self, table: Table, name: Node, settings: dict[str, Any], real: bool) -> Rows:
-        span = self.source.span(name)
-        if real and "threshold" not in settings:
-            return table.samples(**settings, name=str(name), span=span)
-        rows = table.dataset(**settings, name=str(name), span=span)
-        if real:
-            return Samples(rows.name, rows.inputs.astype(float), rows.labels.astype(float), span)
-        self.warnings += contradictions(rows, table.labels[0].locate)
-        return rows
+    def _prepared(self, table: Table, name: Node, real: bool) -> AnyRows:
+        """Like the training rows if it can be, or else by its own recipe.
+
+        With several sets of training rows its own recipe comes first, since it may belong with any.
+        Scoring prepares it again, for the one that is meant.
+        """
+        place = str(name), self.source.span(name)
+        own = partial(prepare, table, Samples if real else Dataset, *place)
+        ways: list[Callable[[], Any]] = [
+            partial(prepare_like, table, rows.schema, type(rows), *place)
+            for rows in self._trainings
+            if rows.schema
+        ]
+        problems = []
+        for way in [*ways, own] if len(ways) == 1 else [own, *ways]:
+            try:
+                rows: AnyRows = way()
+                return rows
+            except QbnnError as problem:
+                problems.append(problem)
+        raise problems[0]
 
 
 def declared_names(node: Node) -> list[Node]:

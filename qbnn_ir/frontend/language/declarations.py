@@ -1,21 +1,23 @@
 """A file's declarations, which may come in any order, and the jobs that tie them together."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from qbnn_ir.frontend.builders.data import best_possible
 from qbnn_ir.frontend.builders.fit import fit_job, fit_setting
-from qbnn_ir.frontend.builders.jobs import check_inputs, job_setting, task
+from qbnn_ir.frontend.builders.jobs import job_setting, task
 from qbnn_ir.frontend.builders.names import new_name, symbol_array
+from qbnn_ir.frontend.data.doubts import best_possible, flattened
+from qbnn_ir.frontend.data.wiring import check_inputs
 from qbnn_ir.frontend.expressions.scope import Scope
 from qbnn_ir.frontend.expressions.syntax import Node, Source, kind
 from qbnn_ir.frontend.language.bodies import CircuitBlock, NetworkBlock
 from qbnn_ir.frontend.language.datasets import Datasets, declared_names
 from qbnn_ir.frontend.language.settings import Arguments, keywords_of
 from qbnn_ir.model.circuit import Circuit, Fit
+from qbnn_ir.model.dataset import Dataset, Samples
 from qbnn_ir.model.model import Model
 from qbnn_ir.model.network import Network
 from qbnn_ir.model.task import Task
@@ -45,15 +47,20 @@ class Declarations:
             lambda: each(self._circuit, self._of("circuit")),
             lambda: each(self._train, self._of("train")),
             lambda: each(self._fit, self._of("fit")),
-            lambda: self.datasets.all(real=all_circuits),
+            lambda: self.datasets.all(all_circuits, self._trainings()),
         )
         warnings = (
             *(warning for network in self.networks.values() for warning in self._idle(network)),
+            *dict.fromkeys(self._flattened(datasets)),
             *self.datasets.warnings,
             *(self._out_of_reach() if self.datasets.warnings else ()),
         )
         parts = (self.networks, datasets, self.circuits, self.tasks, self.fits)
-        return Model(self.source.file, *parts, warnings)
+        return Model(self.source.file, *parts, warnings, tuple(self.source.data_files))
+
+    def _trainings(self) -> list[Dataset | Samples]:
+        fitted = (fit.target for fit in self.fits.values() if isinstance(fit.target, Samples))
+        return [*(job.dataset for job in self.tasks.values()), *fitted]
 
     def _of(self, *kinds: str) -> list[Node]:
         return [node for node in self.nodes if kind(node) in kinds]
@@ -81,6 +88,8 @@ class Declarations:
     def _network(self, node: Node) -> None:
         name, *lines = node.children
         self.networks[str(name)] = None
+        kinds = (call.children[0] for call in node.find_data("call"))
+        self.datasets.numbers_are_classes |= "argmax" in kinds
         block = NetworkBlock(self.source, name)
         try:
             block.run(lines)
@@ -161,6 +170,15 @@ class Declarations:
             span = self.source.place(neuron.line, column, len(neuron.layer))
             help = "remove it, or read it in a later layer"
             yield Diagnostic(f"no output depends on '{neuron.name}'", span, help, "warning")
+
+    def _flattened(self, datasets: Mapping[str, Dataset | Samples]) -> Iterator[Diagnostic]:
+        """Only the inputs that a job reads matter, if there is a job."""
+        for job in self.tasks.values():
+            read = {signal for neuron in job.network.neurons for signal in neuron.inputs}
+            yield from flattened(job.dataset, read)
+        trainings = self._trainings()
+        for rows in trainings[len(self.tasks) :] if trainings else datasets.values():
+            yield from flattened(rows)
 
     def _out_of_reach(self) -> Iterator[Diagnostic]:
         for job in self.tasks.values():

@@ -3,14 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from qbnn_ir.frontend.builders.data import Table, row_points
 from qbnn_ir.frontend.data.columns import Column
-from qbnn_ir.frontend.data.labels import Classes, read_labels
+from qbnn_ir.frontend.data.labels import read_labels
+from qbnn_ir.frontend.data.preparing import prepare
+from qbnn_ir.frontend.data.recipes import Recipe
+from qbnn_ir.frontend.data.tables import Table, row_points
 from qbnn_ir.frontend.expressions.syntax import Node, Source
 from qbnn_ir.model.dataset import Bits, Dataset, Samples
 from qbnn_ir.model.strings import every_string
@@ -47,10 +50,10 @@ class InlineRows:
         if len(self._rows) > len(self._listed) + 1:
             raise error("a dataset has at most one `else`", self._place(self._rows[-1]))
 
-    def dataset(self, name: str, span: Span, classes: Classes | None = None) -> Dataset:
+    def dataset(self, name: str, span: Span, recipe: Recipe) -> Dataset:
         bits, (labels, named), points = together(
             lambda: self._patterns(self._listed),
-            lambda: read_labels(self._column("label"), classes),
+            lambda: read_labels(self._column("label"), recipe.classes, recipe.numbers_are_classes),
             lambda: row_points(self._column("weight")),
         )
         counts = np.ones(len(self._rows), int)
@@ -61,7 +64,7 @@ class InlineRows:
             limits.POINTS.check(int(points @ counts))
         return Dataset(name, bits, labels.repeat(counts, 0), points.repeat(counts), named, span)
 
-    def samples(self, name: str, span: Span, classes: Classes | None = None) -> Samples:
+    def samples(self, name: str, span: Span, recipe: Recipe) -> Samples:
         def numbers(field: str, noun: str) -> Column:
             cells = [getattr(row, field).split(",") for row in self._rows]
             self._check_widths(cells, noun)
@@ -71,7 +74,8 @@ class InlineRows:
             lambda: numbers("inputs", "input"), lambda: numbers("label", "target")
         )
         weights = self._column("weight") if any(row.weight != "1" for row in self._rows) else None
-        return Table([inputs], [targets], weights).samples(classes=classes, name=name, span=span)
+        rows = prepare(Table.of([inputs], [targets], weights, recipe=recipe), Samples, name, span)
+        return replace(rows, schema=None, table=None)
 
     def locate(self, index: int, field: str = "inputs") -> tuple[str, Span]:
         row = self._rows[index]

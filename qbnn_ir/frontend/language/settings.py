@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from qbnn_ir import angles
+from qbnn_ir.frontend.data.recipes import FITTED_THRESHOLDS
 from qbnn_ir.frontend.expressions.constants import as_integer
 from qbnn_ir.frontend.expressions.scope import Scope
 from qbnn_ir.frontend.expressions.syntax import Node, Source, kind
@@ -14,7 +15,10 @@ from qbnn_ir.support.checks import each
 from qbnn_ir.support.diagnostics import error, unknown
 
 # Under these keys digits are text, so that 011 keeps its zero, and a word is never a constant.
-_TEXT_KEYS = {"share", "weights", "classes", "label", "columns", "weight"}
+_TEXT_KEYS = {
+    "share", "weights", "classes", "keep",
+    "label", "columns", "weight", "ignore", "one_hot", "sheet",
+}  # fmt: skip
 
 
 class Arguments:
@@ -61,6 +65,9 @@ class Arguments:
             return items._by_key(lambda _, __, value: self.plain(value, as_text))
         if kind(node) in ("STRING", "PERCENT") or (as_text and kind(node) == "NUMBER"):
             return _text(node)
+        if kind(node) == "call" and node.children[0] in FITTED_THRESHOLDS:
+            function, *arguments = node.children  # as it is written in Python, in a string
+            return f"{function}({', '.join(str(self.plain(item)) for item in arguments)})"
         if kind(node) == "reference" and len(node.children) == 1:
             word = str(node.children[0])
             if as_text or (word != "pi" and word not in self.source.constants):

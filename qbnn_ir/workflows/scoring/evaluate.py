@@ -1,27 +1,41 @@
-"""Scoring one weight string, and unpacking it into arrays."""
+"""Scoring trained weights or parameters on labelled rows."""
 
-import io
-import os
-import zipfile
 from collections.abc import Mapping
-from dataclasses import asdict, astuple, dataclass, replace
-from typing import Any
+from dataclasses import asdict, astuple, dataclass
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from qbnn_ir.frontend.builders.jobs import check_shapes, class_labels
-from qbnn_ir.frontend.data.columns import weight_bits
-from qbnn_ir.model import reference, strings
-from qbnn_ir.model.dataset import Bits, Dataset, equal_rows
-from qbnn_ir.model.model import Model
-from qbnn_ir.model.network import Network, Neuron
-from qbnn_ir.model.task import Task
+from qbnn_ir.frontend.data.wiring import class_labels, for_network
+from qbnn_ir.model import strings
+from qbnn_ir.model.circuit import Circuit
+from qbnn_ir.model.dataset import Bits, Dataset, class_indices, equal_rows
 from qbnn_ir.support.checks import placed
-from qbnn_ir.support.diagnostics import Span, error, quoted
-from qbnn_ir.support.files import write_atomically
+from qbnn_ir.support.diagnostics import counted, error
+from qbnn_ir.support.files import AnyPath, check_outputs, write_atomically
 from qbnn_ir.support.result import Result
 from qbnn_ir.support.tables import text_table
+from qbnn_ir.workflows.scoring.subjects import (
+    RowsLike,
+    Scorable,
+    Subject,
+    circuit_subject,
+    outputs,
+    require_one,
+    trained_network,
+)
+from qbnn_ir.workflows.scoring.weights import (
+    SCHEMA_KEY,
+    WeightsLike,
+    layer_arrays,
+    layer_forms,
+    npz_bytes,
+    weights_file,
+)
+
+if TYPE_CHECKING:
+    from qbnn_ir.workflows.circuits.parameters import ParamsLike
 
 
 @dataclass(frozen=True)
@@ -59,6 +73,7 @@ class Evaluation(Result):
     total: int
     confusion: Confusion  # 1 is positive; several outputs are added together
     classes: Mapping[str, Confusion]  # each class against all the others
+    unclassified: int = 0  # rows whose outputs are the bits of no class
 
     @property
     def accuracy(self) -> float:
@@ -86,94 +101,106 @@ class Evaluation(Result):
             for name, m in self.classes.items()
         ]
         score = f"{self.correct:,} of {self.total:,} correct, accuracy {self.accuracy:.1%}"
+        if self.unclassified:
+            score += f"; no class for {counted(self.unclassified, 'row')}"
         table = text_table(["class", "tp", "fp", "fn", "tn", "precision", "recall"], rows)
         return f"{self.network} on {self.dataset}: {score}\n\n{table}"
 
 
+@overload
 def evaluate(
-    model: Model | Task | Network,
-    weights: str | ArrayLike,
+    model: Scorable, weights: WeightsLike, *, on: RowsLike | None = None, name: str | None = None
+) -> Evaluation: ...
+@overload
+def evaluate(
+    model: Scorable,
+    weights: WeightsLike | None = None,
     *,
-    on: str | Dataset | None = None,
+    params: "ParamsLike | None",
+    on: RowsLike | None = None,
     name: str | None = None,
-) -> Evaluation:
-    """Score a weight string on a dataset: by default, the one that the network is trained on."""
-    network, training = _subject(model, name)
-    rows = on if isinstance(on, Dataset) else _dataset(model, on, training)
-    if training and training.classes and rows.classes:
-        rows = _with_classes_of(training, rows)
+) -> Any: ...
+def evaluate(
+    model: Scorable,
+    weights: WeightsLike | None = None,
+    *,
+    params: "ParamsLike | None" = None,
+    on: RowsLike | None = None,
+    name: str | None = None,
+) -> Any:
+    """Score a network's weights, or a circuit's parameters, on labelled rows.
+
+    Args:
+        model: A loaded model, a job, a network or a circuit.
+        weights: For a network: a weight string, or the file that `train -o` wrote.
+        params: For a circuit: the parameters that `fit` found, or their file.
+        on: The name of a dataset, a data file, a data frame, or rows. They are prepared as the
+            training rows were. By default they are the training rows.
+        name: Which job, network or circuit, if the model has several.
+
+    Returns:
+        For a network, its accuracy and each class's confusion matrix, precision and recall. For a
+        circuit, its loss, and its accuracy or R squared.
+
+    Example:
+        >>> qbnn.evaluate(qbnn.load("examples/edge3x3.qbnn"), "111_000_111_000").accuracy
+        1.0
+    """
+    require_one(weights, params)
+    if weights is None:
+        return _evaluate_circuit(circuit_subject(model, name), params, on)
+    subject, string = trained_network(model, weights, name)
+    network, rows = subject.reader, subject.rows(on)
     with placed(lambda _: rows.span):
-        check_shapes(network, rows)
-    string = _string(network, weights)[None, :]
-    said = reference.predict(network, string, np.asfortranarray(rows.inputs))[0]
+        rows = for_network(rows, network)
+    said = outputs(network, string, rows)
     correct = int(rows.points @ (said == rows.labels).all(axis=1))
     cases = (said & rows.labels, said, rows.labels, np.ones_like(said))
     confusion = Confusion.of(*(int(np.sum(rows.points @ case)) for case in cases))
-    text, classes = strings.to_text(string)[0], _by_class(said, rows)
-    return Evaluation(network.name, rows.name, text, correct, rows.total, confusion, classes)
+    known = [*subject.classes.values(), *class_labels(rows).values()]
+    unclassified = 0 if network.argmax else int(rows.points @ (class_indices(said, known) < 0))
+    text, classes = strings.to_text(string[None, :])[0], _by_class(said, rows)
+    scores = correct, rows.total, confusion, classes, unclassified
+    return Evaluation(network.name, rows.name, text, *scores)
 
 
 def export_weights(
-    model: Model | Task | Network,
-    weights: str | ArrayLike,
-    path: str | os.PathLike[str] | None = None,
-    *,
-    name: str | None = None,
+    model: Scorable, weights: WeightsLike, path: AnyPath | None = None, *, name: str | None = None
 ) -> dict[str, NDArray[Any]]:
-    """For each layer, `LAYER` as (units, inputs) bits and `LAYER.threshold` as (units,).
+    """Unpack a weight string into arrays, and save them with the way that the data was prepared.
 
-    A convolution has a unit for each filter. With a `path`, the arrays are saved as .npz too.
+    Args:
+        model: A loaded model, a task or a network.
+        weights: The weight string.
+        path: An `.npz` file to write, for `evaluate`, `predict` or a layer's `weights=`.
+        name: Which job or network, if the model has several.
+
+    Returns:
+        For each layer, `LAYER` as (units, inputs) bits and `LAYER.threshold` as (units,). An argmax
+        has `LAYER.bias` in place of thresholds. The file also records each layer's product and
+        kernel shape.
+
+    Example:
+        >>> model = qbnn.load("examples/edge2x2.qbnn")
+        >>> qbnn.export_weights(model, "0101_1010_00")["hidden"].tolist()
+        [[0, 1, 0, 1], [1, 0, 1, 0]]
     """
-    network = _subject(model, name)[0]
-    string = _string(network, weights).tolist()
-    layers: dict[str, list[Neuron]] = {}
-    for neuron in network.neurons:
-        layers.setdefault(neuron.layer, []).append(neuron)
-    arrays: dict[str, Any] = {}
-    for layer, neurons in layers.items():
-        units = [neuron for neuron in neurons if neuron.inputs == neurons[0].inputs]
-        values = [unit.fixed or [string[position] for position in unit.weights] for unit in units]
-        arrays[layer] = np.array(values, np.int8)
-        arrays[f"{layer}.threshold"] = np.array([_threshold(unit, string) for unit in units])
+    subject, string = trained_network(model, weights, name)
+    arrays = layer_arrays(subject.reader, string)
     if path is not None:
-        write_atomically(path, _npz(arrays))
+        check_outputs([path], [*subject.sources, weights_file(weights)])
+        schema = {SCHEMA_KEY: np.array(subject.schema.to_json())} if subject.schema else {}
+        write_atomically(path, npz_bytes(arrays | layer_forms(subject.reader) | schema))
     return arrays
 
 
-def _subject(model: Model | Task | Network, name: str | None) -> tuple[Network, Dataset | None]:
-    """The network, and the rows that it is trained on if that is known."""
-    if not isinstance(model, Model):
-        return (model.network, model.dataset) if isinstance(model, Task) else (model, None)
-    if name in model.tasks:
-        return _subject(model.task(name), None)
-    trained = {task.network.name: task.network for task in model.tasks.values()}
-    network = model.pick("network", trained if trained and not name else model.networks, name)
-    datasets = {task.dataset for task in model.tasks.values() if task.network is network}
-    return network, datasets.pop() if len(datasets) == 1 else None
+def _evaluate_circuit(subject: Subject[Circuit], params: Any, on: RowsLike | None) -> Result:
+    from qbnn_ir.workflows.fit.scoring import evaluate_circuit
 
-
-def _dataset(model: Model | Task | Network, on: str | None, training: Dataset | None) -> Dataset:
-    if training and on in (None, training.name):
-        return training
-    if not isinstance(model, Model):
-        raise error("pass the rows to score on, as `on=qbnn.dataset(inputs, labels)`")
-    binary = {name: rows for name, rows in model.datasets.items() if isinstance(rows, Dataset)}
-    if on is None and len(binary) > 1:
-        help = f"pick one with --on: {', '.join(binary)}"
-        raise error("this file has more than one dataset", Span(model.file), help)
-    return model.pick("dataset", binary, on)
-
-
-def _with_classes_of(training: Dataset, rows: Dataset) -> Dataset:
-    """Classes match by name: a test file that lacks one has numbered the others differently."""
-    if rows.classes == training.classes:
-        return rows
-    labels = np.zeros((len(rows), training.labels.shape[1]), np.uint8)
-    for name, bits in rows.classes.items():
-        if name not in training.classes:
-            raise error(f"class {quoted(name)} is not a class of '{training.name}'", rows.span)
-        labels[(rows.labels == bits).all(axis=1)] = training.classes[name]
-    return replace(rows, labels=labels, classes=training.classes)
+    rows = subject.rows(on)
+    if not rows.targets.size:
+        raise error(f"the rows of '{rows.name}' have no labels", rows.span)
+    return evaluate_circuit(subject.reader, rows, params)
 
 
 def _by_class(said: Bits, rows: Dataset) -> dict[str, Confusion]:
@@ -190,27 +217,6 @@ def _by_class(said: Bits, rows: Dataset) -> dict[str, Confusion]:
     )
     total = rows.total
     return {name: Confusion.of(hit, guessed, true, total) for name, hit, guessed, true in tallies}
-
-
-def _string(network: Network, weights: str | ArrayLike) -> Bits:
-    with placed(lambda _: Span(network.span.file) if network.span else None):
-        return weight_bits(weights, network.weight_count)
-
-
-def _threshold(neuron: Neuron, string: list[int]) -> int:
-    """With the bias added. One more than the number of inputs means that it never fires."""
-    bias = sum(string[position] << place for place, position in enumerate(reversed(neuron.bias)))
-    return min(neuron.threshold + bias, len(neuron.inputs) + 1)
-
-
-def _npz(arrays: Mapping[str, NDArray[Any]]) -> bytes:
-    """`numpy.savez` would take a layer called `file` for its own argument."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w") as member:
-                np.save(member, array)
-    return buffer.getvalue()
 
 
 def _percent(rate: float | None) -> str | None:

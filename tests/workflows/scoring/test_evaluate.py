@@ -94,6 +94,9 @@ def test_exported_layers_load_again_as_fixed_weights(cli, tmp_path):
         "file.threshold": [2, 4],
         "y": [[0, 1, 1, 0], [1, 0, 0, 0]],
         "y.threshold": [3, 1],
+        "file.product": "xnor",
+        "y.product": "xor",
+        "file.kernel": [1, 3, 1],
     }
     trained = qbnn.load(tmp_path / "m.qbnn").networks["n"]
     frozen = qbnn.loads(template.format('weights="w.npz"'), folder=tmp_path).networks["n"]
@@ -105,3 +108,13 @@ def test_exported_layers_load_again_as_fixed_weights(cli, tmp_path):
     assert (
         reference.predict(frozen, string, inputs) == reference.predict(trained, string, inputs)
     ).all()
+
+
+@given(tasks(argmax=True))
+def test_exported_arrays_give_back_a_string_that_acts_the_same(task):
+    string = np.random.default_rng(0).integers(0, 2, task.network.weight_count, np.uint8)
+    arrays = qbnn.export_weights(task.network, string)
+    again = strings.from_text([qbnn.evaluate(task, arrays).weights])
+    inputs = np.random.default_rng(1).integers(0, 2, (64, task.network.input_count), np.uint8)
+    said = reference.predict(task.network, np.vstack([string, again]), inputs)
+    assert (said[0] == said[1]).all()
