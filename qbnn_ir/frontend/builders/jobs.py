@@ -57,6 +57,8 @@ def task(
     if not (isinstance(network, Network) and isinstance(dataset, Dataset)):
         raise error("a task takes a builder's `build()` and a `qbnn.dataset`")
     dataset = for_network(dataset, network)
+    if network.argmax:
+        _check_units(dataset, network.name, len(network.argmax.layer.units))
     if not network.weight_count:
         help = "remove `weights=` from the layer to train"
         raise error(f"every weight of '{network.name}' is fixed", help=help)
@@ -91,6 +93,15 @@ def job_setting(key: str, value: Any, dataset: Dataset | None = None) -> Any:
         if key == "counter_bits":
             _check_counter(number, dataset.total if dataset else 0)
         return number
+
+
+def _check_units(rows: Dataset, network: str, units: int) -> None:
+    highest = "".join(map(str, max(class_labels(rows).values())))
+    if int(highest, 2) >= units:
+        message = (
+            f"'{rows.name}' has the label {highest}, but the argmax of '{network}' has no unit"
+        )
+        raise error(f"{message} {int(highest, 2)}", help="units are numbered in binary, from 0")
 
 
 def _class_minimums(amounts: Any, rows: Dataset) -> dict[Label, int]:

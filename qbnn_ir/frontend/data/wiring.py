@@ -118,9 +118,7 @@ def _numbered_classes(rows: Dataset, network: Network, units: int) -> Dataset:
         names = feature_names(columns) if len(columns) == units else [_text(c) for c in codes]
         classes = dict(zip(names, codes, strict=True))
     elif not classes:
-        numbers = numbered(list(map(str, range(units)))).values()
-        is_same_width = rows.labels.shape[1] == len(network.outputs)
-        if is_same_width and class_indices(rows.labels, numbers).min() >= 0:
+        if rows.labels.shape[1] == len(network.outputs):
             return rows
         classes = class_labels(rows)
     if len(classes) != units:

@@ -25,9 +25,10 @@ def workbook_records(path: Path, sheet: str | None) -> Iterator[Record]:
             members = zipfile.ZipFile(stream).infolist()
             limits.DATA_BYTES.check(sum(member.file_size for member in members), span)
         stream.seek(0)
-        book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(stream)
         names = book.sheet_names if sheet is None else [choice("sheet", sheet, book.sheet_names)]
-        page = next((page for page in map(book.get_sheet_by_name, names) if page.height), None)
+        pages = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        page = next((page for page in pages if page.height), None)
     except (CalamineError, zipfile.BadZipFile) as problem:
         raise error(f"this is not a readable workbook: {problem}", span) from None
     if page is None or page.start is None:
