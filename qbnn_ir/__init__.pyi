@@ -1,5 +1,6 @@
 from .api import CompiledProgram as CompiledProgram
 from .api import compile as compile
+from .api import cost as cost
 from .editor.formatter import fmt as fmt
 from .frontend.builders.circuit import CircuitBuilder as CircuitBuilder
 from .frontend.builders.data import dataset as dataset
@@ -44,3 +45,5 @@ from .workflows.scoring.evaluate import evaluate as evaluate
 from .workflows.scoring.evaluate import export_weights as export_weights
 from .workflows.scoring.predict import predict as predict
 from .workflows.verify.command import verify as verify
+
+__version__: str

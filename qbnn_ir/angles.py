@@ -179,9 +179,9 @@ def evaluate(angle: Angle, values: Mapping[Symbol, Any] | None = None) -> Any:
         return fold(angle, np.float64, lambda s: np.asarray((values or {})[s], float)[()], call)
 
 
-def show(angle: Angle) -> str:
+def show(angle: Angle, name: Callable[[Symbol], str] = str) -> str:
     """The expression as a model file would write it."""
-    return fold(angle, _show_number, lambda symbol: (str(symbol), _ATOM), _show_function)[0]
+    return fold(angle, _show_number, lambda symbol: (name(symbol), _ATOM), _show_function)[0]
 
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypedDict
 
-from qbnn_ir.support.diagnostics import error, unknown
+from qbnn_ir.support.checks import whole
+from qbnn_ir.support.diagnostics import unknown
 
 CHOICES = {
     "method": ("counter", "qpe"),
@@ -71,9 +72,7 @@ class Options:
             value = getattr(self, option)
             if value is None or (option, value) == ("iterations", "auto"):
                 continue
-            if not hasattr(value, "__index__") or value < least:
-                raise error(f"{option} must be a whole number from {least} up, not {value!r}")
-            object.__setattr__(self, option, int(value))  # NumPy's integers would overflow
+            object.__setattr__(self, option, whole(option, value, least))
 
     @property
     def may_rotate(self) -> bool:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from qbnn_ir.analysis.cost import Cost, cost, count
 from qbnn_ir.analysis.depth import depth
+from qbnn_ir.analysis.toffolis import toffoli_count
 from qbnn_ir.angles import PI, Angle
 from qbnn_ir.ir.program import Program
 from qbnn_ir.lower.basis import to_basis
@@ -25,6 +26,7 @@ from qbnn_ir.model.task import Criterion, Task, required_score
 from qbnn_ir.options import Options
 from qbnn_ir.passes.registry import PASSES, SYNTHESIS, PassStage, chosen_passes
 from qbnn_ir.support.diagnostics import error
+from qbnn_ir.support.progress import working
 
 if TYPE_CHECKING:
     from qbnn_ir.targets.routing.destination import Destination
@@ -58,6 +60,7 @@ class Compilation:
     _oracles: dict[Criterion, list[Program]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
+    @working("planning")
     def plan(self) -> SearchPlan:
         """The stages of a train job's search. Only this step may use counts of strings."""
         task, options = self.job, self.options
@@ -66,6 +69,7 @@ class Compilation:
             return self.given_plan
         if not self.is_search:
             return SearchPlan((Stage(task.criterion, 1),), marked=task.solutions)
+        self.oracles(task.criterion)  # a budget that is too small is refused before any count
         if task.search == "staged":
             from qbnn_ir.planning.prices import StagePrices
             from qbnn_ir.planning.staged import plan_staged
@@ -76,13 +80,13 @@ class Compilation:
             return plan_staged(task, options, prices)
         from qbnn_ir.planning.plain import plan_plain
 
-        self.oracles(task.criterion)  # a budget that is too small is refused before any count
         return plan_plain(task, options)
 
     @cached_property
     def logic(self) -> Program:
         """The program that is emitted, as it was before its blocks became gates."""
-        return self._within_budget(self._chosen.blocks[-1][1])
+        with working("compiling"):
+            return self._within_budget(self._chosen.blocks[-1][1])
 
     @property
     def program(self) -> Program:
@@ -92,13 +96,20 @@ class Compilation:
     @cached_property
     def history(self) -> History:
         """The steps that led to the final program, from the lowering on."""
-        self._within_budget(self._chosen.lowered)
-        self._within_budget(self._chosen.history[-1][1])
+        with working("compiling"):
+            self._within_budget(self._chosen.lowered)
+            self._within_budget(self._chosen.history[-1][1])
         return self._chosen.history
 
     @cached_property
     def cost(self) -> Cost:
-        return replace(cost(self.program), estimated_success=self.success_on_device(self.program))
+        program = self.program
+        with working("counting gates"):
+            return replace(
+                cost(program),
+                toffoli=toffoli_count(self.logic, self.options.measured_uncompute),
+                estimated_success=self.success_on_device(program),
+            )
 
     @property
     def lowering(self) -> str:

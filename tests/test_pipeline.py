@@ -1,4 +1,5 @@
-from dataclasses import replace
+import inspect
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ import qbnn_ir as qbnn
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.model import reference
 from qbnn_ir.model.strings import every_string
+from qbnn_ir.options import CompileOptions, Options
 from tests.models import EXAMPLES, random_task
 from tests.oracles import evolve_sparse
 
@@ -30,7 +32,7 @@ def test_automatic_iterations_come_from_the_simulator(edge, optimize):
 @pytest.mark.parametrize("options", [{"iterations": 2}, {"solutions": 30}, {"part": "oracle"}])
 def test_nothing_is_swept_unless_it_is_needed(edge, options, monkeypatch):
     monkeypatch.delattr("qbnn_ir.classical.counting.count_strings")
-    assert qbnn.compile(edge, **options).cost().cx > 0
+    assert "cx" in qbnn.compile(edge, **options).to("qasm3")
 
 
 def test_options_override_the_file(edge):
@@ -79,3 +81,17 @@ def test_exact_amplification_leaves_only_marked_strings(options):
             gates = unroll(compilation(task, exact_amplification=True, **options).program.body)
             states, sizes = evolve_sparse([g for g in gates if g.name != "measure"], [0], [1])
             assert np.array_equal(states[abs(sizes) > 1e-6], marked)
+
+
+def test_the_keywords_of_compile_are_the_options():
+    names = [field.name for field in fields(Options)]
+    assert list(CompileOptions.__annotations__) == names
+    assert list(inspect.signature(qbnn.compile).parameters)[1:-1] == names
+    with pytest.raises(qbnn.QbnnError, match="did you mean 'max_qubits'"):
+        qbnn.compile(None, max_qbits=3)
+
+
+@pytest.mark.parametrize("options", [{}, {"device": "heavy-hex"}, {"objective": "depth"}], ids=str)
+def test_the_blocks_that_are_run_and_drawn_are_those_that_are_emitted(edge, options):
+    found = compilation(edge, iterations=1, **options)
+    assert found.to_gates(found.logic) == found.history[0][1]

@@ -3,13 +3,10 @@
 import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
-from qbnn_ir.analysis.depth import depth
-from qbnn_ir.angles import Angle
-from qbnn_ir.ir.controls import break_down
-from qbnn_ir.ir.eighths import clifford_t_names, eighths
+from qbnn_ir.analysis.counts import Counts, gate_counts, total
+from qbnn_ir.analysis.depth import depth, t_depth
 from qbnn_ir.ir.nodes import Amplify, Call, Definition, Gate, Node, Repeat, Section, Seq, Within
 from qbnn_ir.ir.program import Program
 from qbnn_ir.support.limits import EMITTED_GATES
@@ -18,7 +15,6 @@ from qbnn_ir.support.result import Result
 Place: TypeAlias = tuple[str, int]  # a section's name and line
 
 _DEPTH_EFFORT = 2_000_000  # steps to spend on a circuit too large to write out
-_ROTATIONS = frozenset(["rx", "ry", "rz", "p", "u3"])
 
 
 @dataclass(frozen=True)
@@ -35,42 +31,37 @@ class Cost(Result):
     t: int | None  # None if some rotation is not a multiple of pi/4
     two_qubit: int  # gates on two or more qubits
     two_qubit_depth: int
-    depth_is_exact: bool = True  # otherwise both depths are upper bounds
-    estimated_success: float | None = None  # on a device with calibration data
+    depth_is_exact: bool = True  # otherwise the depths are upper bounds
+    estimated_success: float | None = None  # of running with no error, on a calibrated device
+    toffoli: int | None = None  # None if only the final gates are known
+    t_depth: int | None = None
+    rotations: int = 0  # that are not multiples of pi/4
+    measurements: int = 0
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     def __str__(self) -> str:
+        return "\n".join(f"{name:<17}{value}" for name, value in self.lines().items())
+
+    def lines(self) -> dict[str, str]:
         bound = "" if self.depth_is_exact else " (an upper bound)"
-        rows = {
+        no_t = f"- ({self.rotations:,} rotations are not multiples of pi/4)"
+        lines = {
             "qubits": f"{self.qubits:,}",
             "gates": f"{self.gates:,}",
             "depth": f"{self.depth:,}{bound}",
             "cx": f"{self.cx:,}",
-            "t": "- (some rotations are not multiples of pi/4)"
-            if self.t is None
-            else f"{self.t:,}",
+            "t": no_t if self.t is None else f"{self.t:,}",
+            "t depth": "" if self.t_depth is None else f"{self.t_depth:,}{bound}",
+            "toffoli": f"{self.toffoli:,}" if self.toffoli else "",
             "two-qubit gates": f"{self.two_qubit:,}",
             "two-qubit depth": f"{self.two_qubit_depth:,}{bound}",
+            "measurements": f"{self.measurements:,}" if self.measurements else "",
         }
         if self.estimated_success is not None:
-            rows["est. success"] = f"{self.estimated_success:.3g}"
-        return "\n".join(f"{name:<17}{value}" for name, value in rows.items())
-
-
-class Counts(NamedTuple):
-    """The part of a cost that adds up."""
-
-    gates: int = 0
-    two_qubit: int = 0
-    cx: int = 0
-    t_gates: int = 0
-    rotations: int = 0  # that Clifford and T gates cannot express
-
-    @property
-    def t(self) -> int | None:
-        return None if self.rotations else self.t_gates
+            lines["est. success"] = f"{self.estimated_success:.3g} (no gate or readout fails)"
+        return {name: value for name, value in lines.items() if value}
 
 
 def cost(program: Program) -> Cost:
@@ -79,6 +70,9 @@ def cost(program: Program) -> Cost:
     layers, exact = depth(program, 1, effort)
     bound = min(layers, counts.two_qubit), False
     wide_layers, wide_exact = depth(program, 2, effort) if exact else bound
+    t_layers, t_exact = counts.t, exact or not counts.t
+    if counts.t and exact:
+        t_layers, t_exact = t_depth(program, effort)
     return Cost(
         program.width,
         counts.gates,
@@ -87,17 +81,16 @@ def cost(program: Program) -> Cost:
         counts.t,
         counts.two_qubit,
         wide_layers,
-        wide_exact,
+        wide_exact and t_exact,
+        t_depth=t_layers,
+        rotations=counts.rotations,
+        measurements=counts.measurements,
     )
 
 
 def count(program: Program) -> Counts:
     """All but the depths, which take longer."""
     return total(count_by_section(program).values())
-
-
-def total(parts: Iterable[Counts]) -> Counts:
-    return Counts(*map(sum, zip(*parts, strict=True)))
 
 
 def count_by_section(program: Program) -> dict[Place, Counts]:
@@ -109,7 +102,7 @@ def count_by_section(program: Program) -> dict[Place, Counts]:
         here = out.setdefault(at, {})
         for node in nodes:
             if type(node) is Gate:
-                counts = _of_gate(node, width)
+                counts = gate_counts(node, width)
                 here[counts] = here.get(counts, 0) + times
             elif type(node) is Seq:
                 visit(node.nodes, width, times, at, out)
@@ -142,23 +135,3 @@ def count_by_section(program: Program) -> dict[Place, Counts]:
         for place, found in tally.items()
         if place and any(found.values())
     }
-
-
-def _of_gate(gate: Gate, width: int) -> Counts:
-    name, qubits, angles = gate
-    if name in _ROTATIONS:
-        return _of_rotation(tuple(map(eighths, angles)))
-    return _of_shape(name, len(qubits), angles, min(width, 2 * len(qubits)))
-
-
-@lru_cache(maxsize=1024)
-def _of_rotation(steps: tuple[int | None, ...]) -> Counts:
-    return Counts(1, 0, 0, sum(step % 2 for step in steps if step), steps.count(None))
-
-
-@lru_cache(maxsize=1024)
-def _of_shape(name: str, arity: int, angles: tuple[Angle, ...], width: int) -> Counts:
-    parts = break_down(Gate(name, tuple(range(arity)), angles), width)
-    words = [clifford_t_names(part) for part in parts if len(part.qubits) == 1]
-    t_gates = sum(letter in ("t", "tdg") for word in words for letter in word or ())
-    return Counts(1, int(arity > 1), len(parts) - len(words), t_gates, words.count(None))

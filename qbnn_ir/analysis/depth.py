@@ -1,16 +1,37 @@
 """The depth of a program of gates, without unrolling it."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import reduce
 
-from qbnn_ir.ir.nodes import Amplify, Call, Definition, Gate, Node, Repeat, Section, Seq, Within
+import numpy as np
+from numpy.typing import NDArray
+
+from qbnn_ir.analysis.counts import gate_counts
+from qbnn_ir.ir.controls import break_down
+from qbnn_ir.ir.nodes import (
+    Amplify,
+    Call,
+    Definition,
+    Gate,
+    Node,
+    Part,
+    Repeat,
+    Section,
+    Seq,
+    Within,
+)
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.usage import Usage
+from qbnn_ir.ir.walk import definitions, unroll
 
 Frontier = list[int]  # for each qubit, the layer of its latest gate
 
 # A call is wide if it has more qubits than this, and leaves few enough of them idle.
 _FEW, _QUBITS_FOR_EACH_USED = 64, 8
+_T_GATES = 0  # in place of a least arity: only T gates take time
+_PATH_SUMS = 1_000_000_000  # additions to spend on following the stages of a search exactly
 
 
 def depth(program: Program, least_arity: int = 1, effort: float = math.inf) -> tuple[int, bool]:
@@ -20,9 +41,13 @@ def depth(program: Program, least_arity: int = 1, effort: float = math.inf) -> t
     are free, which gives an upper bound.
     """
     schedule = _Schedule(least_arity, effort)
-    frontier = [0] * program.width
-    schedule.advance(program.body, frontier, backwards=False)
-    return max(frontier, default=0), schedule.exact
+    return schedule.length(program.body, program.width), schedule.exact
+
+
+def t_depth(program: Program, effort: float = math.inf) -> tuple[int, bool]:
+    """The most T gates on any path, once the gates are broken down."""
+    schedule = _Schedule(_T_GATES, effort)
+    return schedule.length(program.body, program.width), schedule.exact
 
 
 @dataclass
@@ -34,6 +59,12 @@ class _Schedule:
     calls: dict[tuple[Definition, bool, tuple[int, ...]], Frontier] = field(default_factory=dict)
     spans: dict[Definition, int] = field(default_factory=dict)
     runs: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+    paths: dict[Part, tuple[list[int], NDArray[np.float64]]] = field(default_factory=dict)
+
+    def length(self, node: Node, width: int) -> int:
+        frontier = [0] * width
+        self.advance(node, frontier, False)
+        return max(frontier, default=0)
 
     def advance(self, node: Node, frontier: Frontier, backwards: bool) -> None:
         match node:
@@ -45,8 +76,17 @@ class _Schedule:
                 self.advance(node.compute, frontier, False)
                 self.advance(node.action, frontier, backwards)
                 self.advance(node.compute, frontier, True)
+            case Part() if node in self.paths:
+                used, paths = self.paths[node]
+                top = max(frontier)
+                levels = np.array([frontier[qubit] - top for qubit in used], np.float64)
+                ends = ((paths.T if backwards else paths) + levels).max(axis=1, initial=-np.inf)
+                for qubit, end in zip(used, ends.tolist(), strict=True):
+                    frontier[qubit] = top + int(end)
             case Section():
                 self.advance(node.body, frontier, backwards)
+            case Amplify(Amplify()):
+                self._stages(node, frontier, backwards)
             case Amplify():
                 self.advance(node.steps, frontier, backwards)
             case Repeat():
@@ -60,6 +100,11 @@ class _Schedule:
                 self._call(node, frontier, backwards != node.inverted)
             elif type(node) is not Gate:
                 self.advance(node, frontier, backwards)
+            elif self.least_arity == _T_GATES:
+                for qubits, duration in self._durations(node, len(frontier)):
+                    level = max([frontier[qubit] for qubit in qubits]) + duration
+                    for qubit in qubits:
+                        frontier[qubit] = level
             elif len(qubits := node.qubits) == 1:
                 frontier[qubits[0]] += lone_step
             elif len(qubits) == 2:
@@ -70,6 +115,46 @@ class _Schedule:
                 level = max([frontier[qubit] for qubit in qubits]) + 1
                 for qubit in qubits:
                     frontier[qubit] = level
+
+    def _durations(self, gate: Gate, width: int) -> Iterator[tuple[tuple[int, ...], int]]:
+        if self.least_arity != _T_GATES:
+            yield gate.qubits, len(gate.qubits) >= self.least_arity
+        elif (t_gates := gate_counts(gate, width).t_gates) and len(gate.qubits) > 1:
+            for part in break_down(gate, width):
+                yield from self._durations(part, width)
+        elif t_gates or len(gate.qubits) > 1:
+            yield gate.qubits, t_gates
+
+    def _stages(self, search: Amplify, frontier: Frontier, backwards: bool) -> None:
+        """Inner parts run thousands of times, so each is reduced to its longest paths.
+
+        Where even that is too slow, each part starts when the one before has ended.
+        """
+        width = len(frontier)
+        visits = math.prod(2 * min(stage.iterations, 4) + 1 for stage in search.stages)
+        affordable = visits * (width**2 + 20_000) <= _PATH_SUMS and not definitions(search)
+        if affordable or self.effort == math.inf:
+            self.paths = {part: self._longest_paths(part, width) for part, _ in search.runs()}
+            self.advance(search.steps, frontier, backwards)
+            return
+        layers = sum(self.length(part, width) * runs for part, runs in search.runs())
+        frontier[:], self.exact = [max(frontier) + layers] * width, False
+
+    def _longest_paths(self, part: Part, width: int) -> tuple[list[int], NDArray[np.float64]]:
+        """The qubits that it uses, and the layers to the end of each from the start of each."""
+        used = sorted(self.usage.of(part))
+        starts = np.where(np.eye(len(used)), 0, -np.inf)
+        paths, waiting = dict(zip(used, starts, strict=True)), dict.fromkeys(used, 0)
+        for gate in unroll(part):
+            for qubits, duration in self._durations(gate, width):
+                if len(qubits) == 1:
+                    waiting[qubits[0]] += duration
+                    continue
+                joined = reduce(np.maximum, (paths[q] + waiting[q] for q in qubits if q in paths))
+                for qubit in qubits:
+                    paths[qubit], waiting[qubit] = joined, duration
+        ends = [paths[qubit] + waiting[qubit] for qubit in used]
+        return used, np.reshape(ends, (len(used), len(used)))
 
     def _call(self, call: Call, frontier: Frontier, backwards: bool) -> None:
         """A body's effect depends only on how far apart its qubits start."""
@@ -107,9 +192,7 @@ class _Schedule:
 
     def _span(self, definition: Definition) -> int:
         if definition not in self.spans:
-            inside = [0] * definition.width
-            self.advance(definition.body, inside, False)
-            self.spans[definition] = max(inside, default=0)
+            self.spans[definition] = self.length(definition.body, definition.width)
         return self.spans[definition]
 
     def _repeat(self, repeat: Repeat, frontier: Frontier, backwards: bool) -> None:

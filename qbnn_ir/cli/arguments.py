@@ -2,11 +2,13 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 from typer import Argument, Option
+
+from qbnn_ir.options import CHOICES
 
 File: TypeAlias = Annotated[Path, Argument(help="A .qbnn model file.", show_default=False)]
 Json: TypeAlias = Annotated[bool, Option("--json", help="Print the result as JSON.")]
@@ -21,47 +23,78 @@ Inputs: TypeAlias = Annotated[
 ]
 
 
+Source: TypeAlias = Annotated[
+    Path, Argument(help="A .qbnn model, or a circuit: QASM, QPY, JSON or .ir.", show_default=False)
+]
+
+
+def _search(help: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel="The search")
+
+
+def _circuit(help: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel="The circuit")
+
+
+def _choices(option: str) -> str:
+    return "|".join(CHOICES[option])
+
+
 def _compile_options(
     name: Name = None,
-    optimize: Annotated[int, Option("-O", help="-O0 is the paper's circuit, literally.")] = 1,
-    passes: Annotated[str | None, Option(help="Just these passes, as a,b, on top of -O0.")] = None,
-    method: Annotated[str | None, Option(help="counter or qpe.")] = None,
-    search: Annotated[str | None, Option(help="plain or staged.")] = None,
-    iterations: Annotated[str | None, Option(help="Grover iterations, or auto.")] = None,
-    solutions: Annotated[int | None, Option(help="The number of marked strings, if known.")] = None,
-    min_correct: Annotated[str | None, Option(help="The score to mark: rows, or 90%.")] = None,
-    max_qubits: Annotated[int | None, Option(help="The budget. Default: -O0's width.")] = None,
-    objective: Annotated[str, Option(help="Minimise cx, t, depth or qubits.")] = "cx",
-    basis: Annotated[str, Option(help="native, cx or clifford+t.")] = "native",
-    part: Annotated[str, Option(help="all, or oracle for the bare phase oracle.")] = "all",
-    measured_uncompute: Annotated[
-        bool, Option("--measured-uncompute", help="Clear ANDs by measurement and feed-forward.")
-    ] = False,
+    search: Annotated[
+        str | None, _search("Staged nests cheap filters.", metavar=_choices("search"))
+    ] = None,
+    min_correct: Annotated[str | None, _search("The score to mark.", metavar="ROWS|90%")] = None,
+    iterations: Annotated[str | None, _search("Of a plain search.", metavar="N|auto")] = None,
+    solutions: Annotated[int | None, _search("The number of marked strings, if known.")] = None,
     exact_amplification: Annotated[
-        bool, Option("--exact-amplification", help="End on a marked string with certainty.")
+        bool, _search("End on a marked string with certainty.", "--exact-amplification")
     ] = False,
-    device: Annotated[str | None, Option(help="line, grid, heavy-hex or ibm:NAME.")] = None,
-    scheduler: Annotated[str | None, Option(help="Dask scheduler to sweep weights on.")] = None,
+    scheduler: Annotated[
+        str | None, _search("A Dask scheduler to sweep weights on.", metavar="ADDRESS")
+    ] = None,
+    objective: Annotated[str, _circuit("What to minimise.", metavar=_choices("objective"))] = "cx",
+    max_qubits: Annotated[int | None, _circuit("The budget. Default: -O0's width.")] = None,
+    basis: Annotated[str, _circuit("The gates to use.", metavar=_choices("basis"))] = "native",
+    part: Annotated[
+        str, _circuit("The whole search, or its oracle alone.", metavar=_choices("part"))
+    ] = "all",
+    measured_uncompute: Annotated[
+        bool, _circuit("Clear ANDs by measurement and feed-forward.", "--measured-uncompute")
+    ] = False,
+    device: Annotated[
+        str | None, _circuit("Route to its couplings.", metavar="line|grid|heavy-hex|ibm:NAME")
+    ] = None,
+    optimize: Annotated[int, _circuit("-O0 is the paper's circuit, literally.", "-O")] = 1,
+    passes: Annotated[str | None, _circuit("Just these, on top of -O0.", metavar="A,B")] = None,
+    method: Annotated[
+        str | None, _circuit("How correct rows are counted.", metavar=_choices("method"))
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Only the signature matters: `compiles` lends it to commands."""
 
 
-def compiles(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the compile options. They reach it in `options`, as API keywords."""
-    shared = inspect.signature(_compile_options).parameters
+def compiles(command: Callable[..., None], leave_out: Sequence[str] = ()) -> Callable[..., None]:
+    """Give a command the compile options. They reach it in `options`, as API keywords.
+
+    One that it declares itself, perhaps with another default, stays its own.
+    """
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+    skipped = {*leave_out, *(parameter.name for parameter in own)}
+    shared = [
+        p for p in inspect.signature(_compile_options).parameters.values() if p.name not in skipped
+    ]
 
     @functools.wraps(command)
     def with_options(**arguments: Any) -> None:
-        options = {name: arguments.pop(name) for name in shared}
-        if options["passes"] is not None:
-            options["passes"] = options["passes"].replace(",", " ").split()
-        if options["iterations"] is not None and options["iterations"].isdecimal():
+        options = {parameter.name: arguments.pop(parameter.name) for parameter in shared}
+        if (options.get("iterations") or "").isdecimal():
             options["iterations"] = int(options["iterations"])
         command(**arguments, options=options)
 
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared)]
     with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_options.__annotations__ = {p.name: p.annotation for p in parameters}
     return with_options

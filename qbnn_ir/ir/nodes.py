@@ -76,6 +76,10 @@ class Call:
 class Part(Section):
     """A step of a search. It takes every ancilla from 0 back to 0, so it is compiled on its own."""
 
+    # By identity, as the loops of a search share their parts, and walks memoise on them.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
 
 @dataclass(frozen=True, eq=False)
 class Preparation(Part):

@@ -1,10 +1,11 @@
 """A whole circuit: its body, and what its qubits and symbols stand for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TypeVar
 
 from qbnn_ir.angles import ZERO, Angle, Symbol
 from qbnn_ir.ir.nodes import Amplify, Node, Oracle, Part, Seq
+from qbnn_ir.ir.walk import same_structure
 from qbnn_ir.paulis import PauliSum
 
 PREPARE, ORACLE, DIFFUSER, MEASURE = "prepare", "oracle", "diffuser", "measure"
@@ -29,6 +30,17 @@ class Program:
     # that final measurements write, with the qubit that each of its bits holds.
     registers: tuple[tuple[str, tuple[int, ...]], ...] = ()
     readout: tuple[tuple[str, tuple[int | None, ...]], ...] = ()
+
+    def __eq__(self, other: object) -> bool:
+        """Equal programs may group their sequences differently."""
+        if not isinstance(other, Program):
+            return NotImplemented
+        names = (field.name for field in fields(self) if field.name != "body")
+        alike = all(getattr(self, name) == getattr(other, name) for name in names)
+        return alike and same_structure(self.body, other.body)
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.width))
 
     @property
     def search(self) -> Amplify | None:

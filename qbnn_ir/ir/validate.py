@@ -32,6 +32,10 @@ def validate(program: Program, *, lowered: bool = False) -> None:
 def _faults(program: Program, lowered: bool) -> Iterator[str]:
     if not 0 <= program.weight_count <= program.width:
         yield f"{program.weight_count} weights do not fit in {program.width} qubits"
+    if program.layout and len(set(program.layout) - {None}) != program.width:
+        yield f"the layout does not give {program.width} different qubits"
+    for observable in program.observables:
+        yield from (f"an observable {f}" for f in _qubit_faults(observable.qubits, program.width))
     declared = {*program.inputs, *program.parameters}
     measuring: set[Definition] = set()
     for scope in (
@@ -40,13 +44,19 @@ def _faults(program: Program, lowered: bool) -> Iterator[str]:
     ):
         for node in descendants(scope.body):
             faults = [*_structure_faults(node, measuring, lowered)]
-            if isinstance(node, Gate):
-                faults += _gate_faults(node, declared)
             if isinstance(node, Gate | Block | Call):
-                faults += _qubit_faults(node.qubits, scope.width)
+                faults += leaf_faults(node, scope.width, declared)
             yield from (f"in {scope.name}, {_describe(node)} {fault}" for fault in faults)
         if _measures(scope.body, measuring):
             measuring.add(scope)
+
+
+def leaf_faults(leaf: Gate | Block | Call, width: int, declared: set[Symbol]) -> Iterator[str]:
+    if isinstance(leaf, Gate):
+        yield from _gate_faults(leaf, declared)
+    if isinstance(leaf, Call) and len(leaf.qubits) != leaf.definition.width:
+        yield f"has {len(leaf.qubits)} qubits, not {leaf.definition.width}"
+    yield from _qubit_faults(leaf.qubits, width)
 
 
 def _structure_faults(node: Node, measuring: set[Definition], lowered: bool) -> Iterator[str]:
@@ -67,11 +77,8 @@ def _structure_faults(node: Node, measuring: set[Definition], lowered: bool) -> 
                 yield "holds a stage whose oracle and reflection do not give a sign"
         case Within(compute) if _measures(compute, measuring):
             yield "must undo a measurement"
-        case Call(definition, qubits, inverted):
-            if len(qubits) != definition.width:
-                yield f"has {len(qubits)} qubits, not {definition.width}"
-            if inverted and definition in measuring:
-                yield "must undo a measurement"
+        case Call(definition, _, True) if definition in measuring:
+            yield "must undo a measurement"
 
 
 def _gate_faults(gate: Gate, declared: set[Symbol]) -> Iterator[str]:

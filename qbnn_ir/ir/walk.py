@@ -1,7 +1,8 @@
 """Reading, inverting and rewriting trees of nodes."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import cache
 
 from qbnn_ir.angles import PI, ZERO, Angle
 from qbnn_ir.ir.gates import inverse_gate
@@ -70,6 +71,33 @@ def definitions(node: Node) -> list[Definition]:
 
     visit(node)
     return list(found)
+
+
+def same_structure(first: Node, second: Node) -> bool:
+    """Whether they hold equal nodes in the same order, however their sequences are grouped."""
+
+    def flat(node: Node) -> list[Node]:
+        return [leaf for part in node.nodes for leaf in flat(part)] if type(node) is Seq else [node]
+
+    @cache
+    def same_definition(a: Definition, b: Definition) -> bool:
+        return (a.name, a.width) == (b.name, b.width) and same(a.body, b.body)
+
+    def same_value(a: object, b: object) -> bool:
+        if isinstance(a, Definition) and isinstance(b, Definition):
+            return same_definition(a, b)
+        return same(a, b) if isinstance(a, Node) and isinstance(b, Node) else a == b
+
+    def same_node(a: Node, b: Node) -> bool:
+        if isinstance(a, Gate | Block) or type(a) is not type(b):
+            return a == b
+        return all(same_value(getattr(a, f.name), getattr(b, f.name)) for f in fields(a))
+
+    def same(a: Node, b: Node) -> bool:
+        these, those = flat(a), flat(b)
+        return len(these) == len(those) and all(map(same_node, these, those))
+
+    return first is second or same(first, second)
 
 
 def inverse(node: Node) -> Node:

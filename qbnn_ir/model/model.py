@@ -9,6 +9,7 @@ from qbnn_ir.model.circuit import Circuit, Fit
 from qbnn_ir.model.dataset import Dataset, Samples
 from qbnn_ir.model.network import Network
 from qbnn_ir.model.task import Task
+from qbnn_ir.support import display
 from qbnn_ir.support.diagnostics import Diagnostic, Span, error, unknown
 
 T = TypeVar("T")
@@ -48,6 +49,4 @@ class Model:
         return self.pick("train job or circuit", both, name)
 
     def _repr_html_(self) -> str:
-        from qbnn_ir.report.notebook import model_html
-
-        return model_html(self)
+        return display.HTML["model"](self)

@@ -3,7 +3,7 @@
 A stage of k iterations multiplies the amplitude of the strings that pass by almost 2k + 1, and the
 cost of all before it by just that. So each stage's own gates count for about a third of those of
 the stage before, and the first few decide the cost. They take a handful of rows, chosen to reject
-most of what the earlier stages left. Later filters double in size, and allow some wrong rows.
+most of what the earlier stages left. Later filters grow quickly, and allow some wrong rows.
 """
 
 import math
@@ -14,12 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qbnn_ir.model.task import Criterion, Task
-from qbnn_ir.planning.sample import TUNE, Sample
+from qbnn_ir.planning.sample import Sample
 from qbnn_ir.sim.grover import after_stage, amplified
 
-_MOST_SMALL_ROWS = 12
-_LARGE_FILTERS = 4
-_FADE = 0.02  # what is left of a string's weight after a wrong row, so that some always remain
+_SMALL_FILTERS, _MOST_SMALL_ROWS = 5, 12
+_LARGE_FILTERS, _GROWTH = 4, 1.8
+_SMALL_SURVIVAL, _LARGE_SURVIVAL = 0.45, 0.8  # the least chance that a solution passes a filter
+# What is left of a string's weight after a wrong row, so that the sample never runs out.
+_FADE, _NOISY_FADE = 0.02, 0.3
 _TRIALS = 400  # imagined solutions, to see how many points a filter must allow
 
 
@@ -51,17 +53,17 @@ class FilterSource:
 
     def offer(self) -> Filter | None:
         """The next filter, or None when the full oracle would cost little more."""
-        small, rows = int(TUNE["small"]), len(self.sample.rows)
+        small, rows = _SMALL_FILTERS, len(self.sample.rows)
         if len(self._accepted) < small and rows and (found := self._small()):
             return found
         sizes = [len(earlier.members) for earlier in self._accepted]
         used = self._used()
-        size = min(max(len(used), int(TUNE["grow"] * max(sizes, default=2))), rows)
+        size = min(max(len(used), int(_GROWTH * max(sizes, default=2))), rows)
         is_needless = size <= max(sizes, default=0) or 3 * size > 2 * len(self.task.dataset)
         if is_needless or len(self._accepted) >= small + _LARGE_FILTERS:
             return None
-        members = self._greedy(size, used, cautious=False)
-        return self._filter(members, self._allowance(members, TUNE["late"]))
+        members = self._greedy(size, used, _NOISY_FADE if self._risks.any() else _FADE)
+        return self._filter(members, self._allowance(members, _LARGE_SURVIVAL))
 
     def accept(self, found: Filter) -> None:
         self._accepted.append(found)
@@ -78,7 +80,7 @@ class FilterSource:
 
     def _small(self) -> Filter | None:
         """The rows and iterations that give the least cost for the amplitude that they gain."""
-        order = self._greedy(min(_MOST_SMALL_ROWS, len(self.sample.rows)), [], cautious=True)
+        order = self._greedy(min(_MOST_SMALL_ROWS, len(self.sample.rows)), [], _FADE)
         if not self._row_price:
             self._row_price = self.price(self._filter(order[:4], 0).criterion) / (
                 len(order[:4]) + 1
@@ -87,12 +89,13 @@ class FilterSource:
         survivals = np.cumprod(1 - self._risks[order])
         options = []
         for size, (share, survival) in enumerate(zip(shares, survivals, strict=True), 1):
-            if size > 1 and survival < TUNE["survival"]:
+            if size > 1 and survival < _SMALL_SURVIVAL:
                 break
             for iterations in (1, 2, 3):
                 gain = math.sqrt(amplified(share, iterations) / share) if share else 0
                 if gain > 1.2:
-                    later = TUNE["tail"] * (1.5 * self._row_price * (size + 1) + self.diffuser)
+                    # The later stages come to about 0.7 of one that is half as large again.
+                    later = 0.7 * (1.5 * self._row_price * (size + 1) + self.diffuser)
                     cost = (self._total(iterations, size) + later) / gain / survival**0.25
                     options.append((cost, size, iterations))
         if not options:
@@ -104,25 +107,21 @@ class FilterSource:
         own = self._row_price * (rows + 1) + self.diffuser
         return (2 * iterations + 1) * self._spent + iterations * own
 
-    def _greedy(self, size: int, start: Sequence[int], cautious: bool) -> list[int]:
+    def _greedy(self, size: int, start: Sequence[int], fade: float) -> list[int]:
         """Each next row rejects the most of what is left, for its gates and its risk."""
         sample, chosen = self.sample, list(start)
-        left = (self._chances * _FADE ** sample.wrong[chosen].sum(axis=0)).astype(np.float32)
+        errors = sample.wrong[chosen].sum(axis=0)
         while len(chosen) < size:
-            left = left / left.sum()
-            rejected = np.clip(sample.wrong @ left, 0, 0.95)
+            left = self._chances.astype(np.float32) * fade ** (errors - errors.min())
+            rejected = np.clip(sample.wrong @ left / max(left.sum(), 1e-30), 0, 0.95)
             # A row that is near another is cheap, as only the inputs that differ are recounted.
             nearest = sample.distances[chosen].min(axis=0, initial=0.5)
-            burden = TUNE["base"] + 2 * nearest + TUNE["risk"] * 10 * self._risks
-            merit = -np.log1p(-rejected) / burden
+            merit = -np.log1p(-rejected) / (1 + 2 * nearest + 12 * self._risks)
             merit[chosen] = -1
-            batch = np.argsort(-merit, kind="stable")[
-                : max(min(len(chosen) // 8, size - len(chosen)), 1)
-            ]
+            at_once = min(max(len(chosen) // 8, 1), size - len(chosen))
+            batch = np.argsort(-merit, kind="stable")[:at_once]
             chosen += batch.tolist()
-            left *= np.float32(_FADE if cautious or not self._risks.any() else 0.3) ** sample.wrong[
-                batch
-            ].sum(axis=0)
+            errors += sample.wrong[batch].sum(axis=0)
         return chosen
 
     def _used(self) -> list[int]:

@@ -13,6 +13,7 @@ from qbnn_ir.model.task import Task
 _MOST_STRINGS, _FEWEST_STRINGS = 65_536, 256
 _MOST_ROWS = 384
 _MOST_PRODUCTS = 200_000_000  # strings times rows times connections: under a second
+_BEST_SHARE = 64  # one string in so many counts among the best
 _WORST_RISK = 0.45  # a row that solutions get wrong as often as guesses do tells nothing
 
 
@@ -65,24 +66,11 @@ def _posterior_risks(prior: NDArray[np.float64], wrong: NDArray[np.float32]) -> 
     if not prior.any():
         return prior
     errors = wrong.sum(axis=0)
-    best = np.argsort(errors, kind="stable")[: max(wrong.shape[1] // TUNE["best"], 8)]
+    best = np.argsort(errors, kind="stable")[: max(wrong.shape[1] // _BEST_SHARE, 8)]
     missed = np.clip(wrong[:, best].mean(axis=1, dtype=np.float64), 0.05, 0.95)
-    odds = (missed / (1 - missed)) ** TUNE["power"]
+    odds = (missed / (1 - missed)) ** 1.5
     # Scale the odds until the risks add up to what the goals allow.
     for _ in range(20):
         risks = prior * odds / (1 - prior + prior * odds)
         odds *= prior.sum() / risks.sum()
     return risks
-
-
-TUNE = {
-    "best": 64,
-    "power": 1.5,
-    "small": 4,
-    "survival": 0.5,
-    "tail": 0.6,
-    "risk": 1.0,
-    "base": 1.0,
-    "late": 0.85,
-    "grow": 2.0,
-}

@@ -28,7 +28,7 @@ _LEAST_GAIN, _LEAST_ROUTED_GAIN = 1.1, 1.5  # prices are taken before cancelling
 
 def plan_staged(task: Task, options: Options, prices: StagePrices) -> SearchPlan:
     """It has one stage, the full oracle, where no filter would save gates."""
-    full, weights = prices.oracle(task.criterion), task.network.weight_count
+    weights = task.network.weight_count
     marked, exact, counted = marked_strings(task, options)
     if not marked or 2 * marked >= 2**weights or weights > _MOST_WEIGHTS:
         return plan_plain(task, options)

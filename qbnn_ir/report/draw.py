@@ -1,18 +1,20 @@
 """`draw`: a model as a picture."""
 
-from typing import Any
+from typing import Literal, Unpack
 
 from qbnn_ir.model.circuit import Circuit
 from qbnn_ir.model.model import Model
 from qbnn_ir.model.network import Network
 from qbnn_ir.model.task import Task
-from qbnn_ir.options import Options
+from qbnn_ir.options import CompileOptions, Options
 from qbnn_ir.pipeline import compile_job
 from qbnn_ir.report.draw_blocks import draw_blocks
 from qbnn_ir.report.draw_circuit import draw_circuit
 from qbnn_ir.report.draw_network import draw_network
 from qbnn_ir.report.plots import OptionalPath, Picture, picture_format, saved
+from qbnn_ir.support.checks import whole
 from qbnn_ir.support.diagnostics import error, unknown
+from qbnn_ir.support.files import check_outputs
 from qbnn_ir.support.limits import Limit
 
 VIEWS = ("network", "blocks", "circuit")
@@ -23,23 +25,32 @@ def draw(
     model: Model | Network | Task | Circuit,
     output: OptionalPath = None,
     *,
-    view: str | None = None,
+    view: Literal["network", "blocks", "circuit"] | None = None,
     max_gates: int = 200,
-    **options: Any,
+    **options: Unpack[CompileOptions],
 ) -> Picture:
-    """Draw the `network`, its `blocks` or the compiled `circuit`; write it to `output` if given.
+    """Draw a network, the blocks of its search, or a compiled circuit.
 
-    By default a network is drawn as a network and a circuit as a circuit. Parts of a circuit that
-    would take it past `max_gates` are drawn as boxes.
+    Args:
+        model: A loaded model, or one of its networks, train jobs or circuits.
+        output: An SVG, PNG or PDF file to write.
+        view: By default a network is drawn as a network, and a circuit as a circuit.
+        max_gates: Parts of a circuit that would take it past this are drawn as boxes.
+        **options: As for `compile`.
+
+    Returns:
+        A Matplotlib figure.
+
+    Example:
+        >>> figure = qbnn.draw(qbnn.load("examples/neuron2.qbnn"), view="circuit")
     """
     settings = Options.of(**options)
     if view is not None and view not in VIEWS:
         raise unknown("view", view, VIEWS)
-    if not isinstance(max_gates, int) or max_gates < 1:
-        raise error(f"max_gates must be a whole number from 1 up, not {max_gates!r}")
-    DRAWN_GATES.check(max_gates)
+    DRAWN_GATES.check(whole("max_gates", max_gates, 1))
     if output is not None:
         picture_format(output)
+        check_outputs([output], model.sources if isinstance(model, Model) else ())
     subject = _pick(model, settings.name) if isinstance(model, Model) else model
     match subject, view:
         case (Network() as network, None | "network") | (Task(network=network), None | "network"):

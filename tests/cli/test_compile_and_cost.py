@@ -31,9 +31,58 @@ def test_explain_adds_up(cli):
     for table in ("blocks", "lines"):
         for column in ("gates", "cx"):
             assert sum(row[column] for row in found[table]) == found[column]
-    paper, *passes = found["passes"]
-    assert paper["cx"] == json.loads(cli("cost", EDGE, "-O0", "--json").out)["cx"]
-    assert paper["cx"] - sum(row["cx_saved"] for row in passes) == found["cx"]
+    first, *passes = found["passes"]
+    assert first["name"] == "oracle-synthesis"
+    assert first["cx"] - sum(row["cx_saved"] for row in passes) == found["cx"]
+    assert "dataset-folding" not in [row["name"] for row in passes]
+    assert "dataset-folding" in [row["name"] for row in found["ladder"]]
+    assert found["ladder"][0]["cx"] == json.loads(cli("cost", EDGE, "-O0", "--json").out)["cx"]
+
+
+def test_explain_shows_the_paper_passes_where_they_ran(cli):
+    options = EDGE, "--method", "qpe", "--json"
+    found = json.loads(cli("cost", *options, "--explain", "--passes", "phase-doubling").out)
+    paper, doubled = found["passes"]
+    assert paper["cx"] == json.loads(cli("cost", *options, "-O0").out)["cx"]
+    assert (doubled["name"], doubled["cx"], found["ladder"]) == ("phase-doubling", found["cx"], [])
+
+
+def test_cost_describes_the_search(cli):
+    found = json.loads(cli("cost", EDGE, "--json").out)
+    assert (found["iterations"], found["marked"]) == (9, 30)
+    assert found["success_probability"] == pytest.approx(0.996726, abs=1e-6)
+    assert found["cx_per_solution"] == pytest.approx(found["cx"] / found["success_probability"])
+    assert found["stages"] == [{"rows": 16, "allowed_wrong": 0, "iterations": 9}]
+    once = json.loads(cli("cost", EDGE, "--json", "--iterations", 1).out)
+    assert once["success_probability"] == pytest.approx(0.0646, abs=1e-4)
+
+
+def test_toffolis_are_counted_before_they_are_broken_down():
+    for measured in (False, True):
+        options = {"objective": "t", "measured_uncompute": measured, "max_qubits": 99}
+        cost = qbnn.cost(qbnn.load(EDGE), passes=["oracle-synthesis"], iterations=1, **options)
+        # Each takes 4 T gates, but for a CCZ, which takes 7.
+        assert 0 <= cost.t - 4 * cost.toffoli <= 6
+
+
+@pytest.mark.parametrize("command", ["cost", "compile"])
+@pytest.mark.parametrize(
+    ("rows", "options"),
+    [
+        ("00 -> 0\n01 -> 1\n10 -> 1\n11 -> 0", []),
+        ("00 -> 0\n01 -> 1\n10 -> 1\n11 -> 0", ["--search", "staged"]),
+        ("00 -> 0\n00 -> 1\n10 -> 1\n01 -> 0", ["--iterations", 1]),
+        ("00 -> 0\n00 -> 1\n10 -> 1\n01 -> 0", ["--part", "oracle"]),
+    ],
+)
+def test_a_search_for_nothing_is_an_error_with_the_best_score(
+    cli, tmp_path, command, rows, options
+):
+    network = "network n {\ninput x[2]\noutput y = neuron(x)\n}"
+    (path := tmp_path / "m.qbnn").write_text(f"{network}\ndataset d {{\n{rows}\n}}\ntrain n on d")
+    outcome = cli(command, path, *options)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "write `min_correct = 3`" in outcome.err
 
 
 def test_explain_points_at_each_neurons_line(cli):

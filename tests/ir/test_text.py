@@ -17,6 +17,7 @@ def test_structure_stays_rolled_and_equal_names_are_told_apart():
     oracle = Within(seq(Call(first, (3, 2)), Call(second, (0,), True)), gate("mcz", 0, 1, 2, 3))
     program = Program("demo", 4, Repeat(10**12, Section('an "oracle"\n', oracle)), 2)
     assert to_text(program).splitlines() == [
+        "qbnn-ir 1",
         "program demo",
         "qubits 4",
         "weights 2",

@@ -12,11 +12,17 @@ from qbnn_ir.cli.printing import load_with_warnings, say
 def draw(
     file: File,
     output: Annotated[Path, Option("-o", "--output", help="The .svg, .png or .pdf to write.")],
-    view: Annotated[str | None, Option(help="network, blocks or circuit.")] = None,
+    view: Annotated[
+        str | None, Option(metavar="network|blocks|circuit", help="What to draw.")
+    ] = None,
     max_gates: Annotated[int, Option(help="Parts that do not fit become boxes.")] = 200,
     *,
     options: dict[str, Any],
 ) -> None:
-    """Draw the network, the block graph or the circuit."""
+    """Draw the network, the block graph or the circuit.
+
+    Example:
+        qbnn draw examples/edge3x3.qbnn --view circuit -o edge.svg
+    """
     qbnn.draw(load_with_warnings(file), output, view=view, max_gates=max_gates, **options)
     say(f"wrote {output}")

@@ -1,18 +1,19 @@
 """The trade between qubits and cost."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 from qbnn_ir.analysis.cost import Cost
 from qbnn_ir.model.model import Model
 from qbnn_ir.model.task import Task
-from qbnn_ir.options import Options
+from qbnn_ir.options import CompileOptions, Options
 from qbnn_ir.passes.registry import SYNTHESIS
 from qbnn_ir.pipeline import compile_job
 from qbnn_ir.support.diagnostics import error
 from qbnn_ir.support.result import Result
 from qbnn_ir.support.tables import text_table
 from qbnn_ir.synthesis.plans import oracles
+from qbnn_ir.workflows.compiling.cost import check_something_is_marked
 
 _ANY_WIDTH = 10**9
 
@@ -35,20 +36,32 @@ class Frontier(Result):
         return text_table(("qubits", "cx", "t", "depth", "gates"), rows)
 
 
-def frontier(model: Model | Task, **options: Any) -> Frontier:
-    """The best cost at each budget where it falls, up to `max_qubits` if that is given."""
+def frontier(model: Model | Task | Any, **options: Unpack[CompileOptions]) -> Frontier:
+    """The trade between qubits and gates.
+
+    Args:
+        model: A loaded model, or a train job.
+        **options: As for `compile`. `max_qubits` is the largest budget to try.
+
+    Returns:
+        The best cost at each budget where the objective falls, as `points`.
+
+    Example:
+        >>> points = qbnn.frontier(qbnn.load("examples/edge2x2.qbnn"), max_qubits=20).points
+        >>> points[0].qubits < points[-1].qubits and points[0].cx > points[-1].cx
+        True
+    """
     settings = Options.of(**options)
     settings = replace(settings, objective=settings.objective.replace("qubits", "cx"))
     job = model.task(settings.name) if isinstance(model, Model) else model
+    if not isinstance(job, Task):
+        raise error("only a train job has a frontier")
     widest = compile_job(job, settings)
     if not isinstance(widest.job, Task) or SYNTHESIS not in widest.passes:
         raise error(
             f"a frontier needs the pass {SYNTHESIS}", job.span, "leave out -O0 and --passes"
         )
-    widest.oracles(widest.job.criterion)  # a budget that is too small is reported here
-    if not settings.exact_amplification:
-        settings = replace(settings, iterations=widest.iterations)
-    settings = replace(settings, solutions=widest.marked or None)
+    check_something_is_marked(widest)
 
     most, measure = settings.max_qubits or _ANY_WIDTH, settings.objective
     widths = {
@@ -56,7 +69,7 @@ def frontier(model: Model | Task, **options: Any) -> Frontier:
     }
     points: list[Cost] = []
     for width in sorted(width for width in widths if width <= most):
-        point = compile_job(job, replace(settings, max_qubits=width)).cost
+        point = compile_job(job, replace(settings, max_qubits=width), widest.plan).cost
         if not points or getattr(point, measure) < getattr(points[-1], measure):
             points.append(point)
     return Frontier(job.name, measure, widest.iterations, tuple(points))
