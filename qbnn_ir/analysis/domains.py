@@ -3,34 +3,17 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from qbnn_ir.angles import OPERATORS, Angle, Apply, Number, Symbol, fold, symbols
+from qbnn_ir.angles import ARCS, Angle, Apply, Number, Symbol, symbols
 from qbnn_ir.model.circuit import Circuit, Evolution, Operation
 from qbnn_ir.support.diagnostics import Span
 
 Values: TypeAlias = Mapping[Symbol, Any]  # a number, or an array with one for each row
 
-ROUNDING = 1e-14  # by how much an arcsine's argument may pass 1
 LARGEST_ANGLE = 1e15  # past this a float does not say where on the circle it is
-
-ARCS = ("arcsin", "arccos")
 
 
 class Undefined(ArithmeticError):
     """An angle, a target or a slope does not exist. Cheap to raise: it does not say which."""
-
-
-def value(angle: Angle, values: Values) -> Any:
-    """Like `evaluate`, but the ends of an arcsine's interval are inside it despite rounding."""
-
-    def call(name: str, first: Any, *rest: Any) -> Any:
-        if name in ARCS:
-            first = np.where(abs(first) <= 1 + ROUNDING, np.clip(first, -1, 1), first)
-        return (OPERATORS.get(name) or getattr(np, name))(first, *rest)
-
-    with np.errstate(all="ignore"):
-        return fold(angle, np.float64, lambda symbol: np.asarray(values[symbol], float), call)
 
 
 def angles_of(operation: Operation | Evolution) -> tuple[Angle, ...]:

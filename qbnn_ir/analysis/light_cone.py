@@ -52,13 +52,13 @@ def axes(leaf: Leaf) -> Axes:
 
 
 def _changing_the_state(operations: Sequence[Leaf]) -> list[int]:
-    stirred: set[int] = set()  # the qubits that may have left |0>
+    active: set[int] = set()  # the qubits that may have left |0>
     positions = []
     for position, leaf in enumerate(operations):
         flipped = {qubit for qubit, axis in axes(leaf).items() if axis != "Z"}
-        is_blocked = not stirred.issuperset(_controls(leaf))
-        if not is_blocked and (flipped or stirred.intersection(leaf.qubits)):
-            stirred |= flipped
+        is_blocked = not active.issuperset(_controls(leaf))
+        if not is_blocked and (flipped or active.intersection(leaf.qubits)):
+            active |= flipped
             positions.append(position)
     return positions
 

@@ -8,9 +8,7 @@ from qbnn_ir.ir.gates import GATES
 from qbnn_ir.ir.nodes import Gate, Node, Seq, Within, gate
 from qbnn_ir.ir.program import Program
 from qbnn_ir.model.circuit import Circuit, Evolution, Operation
-from qbnn_ir.paulis import PauliProduct
-
-_ONTO_Z = {"X": "h", "Y": "sx"}
+from qbnn_ir.paulis import ONTO_Z, PauliProduct
 
 
 def lower_circuit(circuit: Circuit) -> Program:
@@ -39,7 +37,7 @@ def expand_evolve(block: Evolve) -> Node:
 
 def onto_z(product: PauliProduct) -> Seq:
     """The gates after which measuring Z measures each of the product's letters."""
-    return Seq(tuple(gate(_ONTO_Z[letter], qubit) for qubit, letter in product if letter != "Z"))
+    return Seq(tuple(gate(ONTO_Z[letter], qubit) for qubit, letter in product if letter != "Z"))
 
 
 def _rotation(product: PauliProduct, angle: Angle) -> Node:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from itertools import product
 
-from qbnn_ir.angles import Angle, Symbol
+from qbnn_ir.angles import ZERO, Angle, Symbol, evaluate
 from qbnn_ir.model.dataset import Samples
 from qbnn_ir.paulis import PauliSum
 from qbnn_ir.support.diagnostics import Span
@@ -59,6 +59,20 @@ class Circuit:
     observables: tuple[PauliSum, ...]  # with none, the circuit is wanted for its state
     span: Span | None = None
 
+    @property
+    def input_count(self) -> int:
+        return sum(variable.size for variable in self.inputs)
+
+    def observed_range(self, position: int) -> tuple[float, float]:
+        """A centre and a radius within which that observable's expectation stays."""
+        weights = dict(self.observables[position].terms)
+        return evaluate(weights.pop((), ZERO)), sum(abs(evaluate(w)) for w in weights.values())
+
+
+def takes_classes(circuit: Circuit, count: int) -> bool:
+    """Whether there is an observable for each class, or one whose sign chooses between two."""
+    return count > 1 and len(circuit.observables) in (count, 1 if count == 2 else count)
+
 
 @dataclass(frozen=True, eq=False)
 class Function:
@@ -75,9 +89,11 @@ class Fit:
     name: str
     circuit: Circuit
     target: Function | Samples
-    steps: int = 500
+    steps: int | None = None
     points: int | None = None  # how many inputs to sample a Function at
     span: Span | None = None
-    loss: str | None = None  # one of LOSSES
+    loss: str = MSE
     batch: int | None = None  # rows in each step
     validation: float | None = None  # the share of rows held back to choose when to stop
+    classes: tuple[str, ...] = ()  # the samples' classes, if the job is to tell them apart
+    scaled: bool = False  # whether each observable gets a trained scale and bias

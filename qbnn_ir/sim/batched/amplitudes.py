@@ -14,7 +14,7 @@ from qbnn_ir.sim.batched.quaternions import (
     Quaternion,
     Table,
     accumulate,
-    add_torque,
+    add_turn_slopes,
     load_quaternion,
     product,
 )
@@ -33,23 +33,23 @@ def apply_step(steps: Integers, step: int, values: Table, state: Table) -> None:
 
 @compiled
 def undo_step(
-    steps: Integers, step: int, values: Table, adjoints: Table, state: Table, pull: Table
+    steps: Integers, step: int, values: Table, adjoints: Table, state: Table, costate: Table
 ) -> None:
-    """Take the state and the loss's pull on it back through a gate, noting the gate's torque."""
+    """Take the state and the costate back through a gate, noting the gate's turn slopes."""
     row, size, flip, sign, select = row_of(steps, step)
     w, x, y, z = load_quaternion(values, row)
     inverse = w, -x, -y, -z
     p = q = r = splat(0.0)
     for number in range(size >> 1):
         zero, one, signs = _pair(number, flip, sign, select)
-        a, b, c, d = pulled = _read(pull, zero, one, signs)
+        a, b, c, d = copair = _read(costate, zero, one, signs)
         w, x, y, z = pair = _read(state, zero, one, signs)
         p = p + (b * w - a * x - c * z + d * y)
         q = q + (c * w - a * y - d * x + b * z)
         r = r + (d * w - a * z - b * y + c * x)
         _write(state, zero, one, signs, product(inverse, pair))
-        _write(pull, zero, one, signs, product(inverse, pulled))
-    add_torque(adjoints, row, (p, q, r))
+        _write(costate, zero, one, signs, product(inverse, copair))
+    add_turn_slopes(adjoints, row, (p, q, r))
 
 
 @compiled
@@ -59,14 +59,15 @@ def observe(
     signs: Integers,
     weights: Table,
     state: Table,
-    pull: Table,
+    costate: Table,
     scale: Lanes,
+    stop: Integers,
 ) -> Lanes:
-    """The expectation. Also adds `scale * observable * state` to `pull`, unless that is empty."""
+    """The expectation. Also adds `scale * observable * state` to `costate`, if there is one."""
     expectation = splat(0.0)
     for group in range(len(groups)):
         owner, flip, imaginary, first_term, end = row_of(groups, group)
-        for index in range(len(state) >> 1 if owner == observable else 0):
+        for index in range(len(state) >> 1 if owner == observable and not stop[0] else 0):
             weight = 0.0
             for term in range(first_term, end):
                 weight += weights[term] * (1 - 2 * parity(index & signs[term]))
@@ -74,9 +75,9 @@ def observe(
             second = signed(load(state, 2 * index + 1 - imaginary), imaginary) * splat(weight)
             row = 2 * (index ^ flip)
             expectation = expectation + (first * load(state, row) + second * load(state, row + 1))
-            if len(pull):
-                accumulate(pull, row, scale * first)
-                accumulate(pull, row + 1, scale * second)
+            if len(costate):
+                accumulate(costate, row, scale * first)
+                accumulate(costate, row + 1, scale * second)
     return expectation
 
 

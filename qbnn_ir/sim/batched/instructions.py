@@ -8,21 +8,22 @@ import math
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from qbnn_ir.analysis.domains import LARGEST_ANGLE, ROUNDING
+from qbnn_ir.analysis.domains import LARGEST_ANGLE
+from qbnn_ir.angles import ROUNDING
 from qbnn_ir.sim.batched.lanes import WIDTH, compiled, load, splat, store, total
 from qbnn_ir.sim.batched.quaternions import (
     Table,
     accumulate,
-    add_torque,
+    add_turn_slopes,
     half_turn,
     load_quaternion,
     product,
     take,
-    torque_before,
+    turn_slopes_before,
 )
+from qbnn_ir.support.jit import kernel
 
 Integers: TypeAlias = NDArray[np.int64]
 
@@ -46,7 +47,7 @@ def _capped(slope: float) -> float:
     return slope if abs(slope) < VERTICAL else VERTICAL
 
 
-@njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)  # type: ignore[untyped-decorator]
+@kernel(error_model="numpy", no_cfunc_wrapper=True)
 def elementary(opcode: int, a: float, b: float) -> tuple[float, float, float]:
     """The value, which is not finite outside the domain, and the slopes by `a` and by `b`."""
     by_b = 0.0
@@ -135,11 +136,11 @@ def run_backwards(code: Integers, first: int, end: int, values: Table, adjoints:
             accumulate(adjoints, c, adjoint)
         elif opcode == TURN:
             x, y, z = adjoint, take(adjoints, out + 1), take(adjoints, out + 2)
-            add_torque(adjoints, c, (x, y, z))
-            x, y, z = torque_before(load_quaternion(values, c), (x, y, z))
+            add_turn_slopes(adjoints, c, (x, y, z))
+            x, y, z = turn_slopes_before(load_quaternion(values, c), (x, y, z))
             accumulate(adjoints, a, z)
             cos, sin = load(values, out + 4), load(values, out + 5)
-            add_torque(adjoints, b, (cos * x + sin * y, cos * y - sin * x, z))
+            add_turn_slopes(adjoints, b, (cos * x + sin * y, cos * y - sin * x, z))
         else:
             accumulate(adjoints, a, adjoint * load(values, out + 1))
             accumulate(adjoints, b, adjoint * load(values, out + 2))

@@ -1,21 +1,35 @@
-"""The one compiled function. It takes a plan's tables and runs a vector of rows at a time."""
+"""The one compiled function. It takes a plan's tables and runs a vector of rows at a time.
+
+Gradients are by the adjoint method. The costate is the loss's gradient by the final state: the sum
+of each observable applied to that state, weighted by the cotangent. State and costate then go back
+through the gates together.
+"""
 
 import math
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from qbnn_ir.sim.batched.amplitudes import apply_step, observe, undo_step
 from qbnn_ir.sim.batched.instructions import VERTICAL, Integers, run_backwards, run_forwards
 from qbnn_ir.sim.batched.lanes import WIDTH, Lanes, compiled, load, splat, store, total, with_lane
 from qbnn_ir.sim.batched.quaternions import Table
+from qbnn_ir.support.jit import kernel
 
-# What to work out. A goal from 0 up is an observable to differentiate, row by row.
-EXPECTATIONS, LOSS = -2, -1
+# What to work out, and so what `out` takes, in row-major order.
+EXPECTATIONS = 0  # by row and observable
+AMPLITUDES = 1  # the stored state by row, as complex numbers
+VJP = 2  # by parameter, for the cotangent in `given`
+VJP_BY_ROW = 3  # the same by row and parameter, with nothing added up
+SQUARED_ERROR = 4  # VJP, for the cotangent of the mean squared error against the targets in `given`
 
-_INTEGERS, _FLOATS = types.int64[:, ::1], types.float64[::1]
+_STEEPEST = math.sqrt(VERTICAL)  # a slope past this came from an infinite one
+
+_INTEGERS = types.Array(types.int64, 2, "C", readonly=True)
+_FLOATS = types.Array(types.float64, 1, "C", readonly=True)
 _GIVEN = types.Array(types.float64, 2, "A", readonly=True)  # any layout will do, with no copy
-_PLAN = (*[_INTEGERS] * 3, types.int64[::1], _FLOATS, _FLOATS, *[types.int64] * 3)
+_PLAN = (*[_INTEGERS] * 3, _INTEGERS.copy(ndim=1), _FLOATS, _FLOATS, *[types.int64] * 3)
+_CALL = (types.int64, _FLOATS, _GIVEN, _GIVEN, *[types.float64[::1]] * 2, types.int64[::1])
 
 
 @compiled
@@ -33,13 +47,15 @@ def _column(table: Table, start: int, column: int, padding: Lanes, rows: int) ->
     return padding
 
 
-@njit(  # type: ignore[untyped-decorator]
-    types.float64(*_PLAN, types.int64, _FLOATS.copy(readonly=True), _GIVEN, _GIVEN, _FLOATS),
-    cache=True,
-    nogil=True,
-    error_model="numpy",
-    no_cfunc_wrapper=True,
-)
+@compiled
+def _write_rows(table: Table, out: Table, start: int, rows: int) -> None:
+    """The first lanes of the table become rows of `out`, which is flat."""
+    for column in range(len(table)):
+        for lane in range(rows):
+            out[(start + lane) * len(table) + column] = table[column, lane]
+
+
+@kernel(types.float64(*_PLAN, *_CALL), nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 def simulate(
     code: Integers,
     steps: Integers,
@@ -53,68 +69,82 @@ def simulate(
     goal: int,
     parameters: Table,
     inputs: Table,
-    targets: Table,
+    given: Table,
     out: Table,
+    by_inputs: Table,
+    stop: Integers,
 ) -> float:
-    """Return the loss, or NaN if any value or slope does not exist.
+    """Return the squared error if that is the goal, else 0, or NaN if a result does not exist.
 
-    `out` takes, in row-major order, the expectations by row and observable, the loss's gradient,
-    or one observable's slopes by row and parameter.
+    `by_inputs`, unless it is empty, takes the gradient by row and input. Another thread may set
+    `stop[0]`, which ends the run at the next pass over the state.
     """
-    rows, count, slots = len(inputs), len(parameters), len(constants)
-    pull_size = 0 if goal == EXPECTATIONS else 2 * size
-    memory = np.empty((2 * slots + 1 + 2 * size + pull_size, WIDTH))
-    values, adjoints, scratch = memory[:slots], memory[slots : 2 * slots], memory[2 * slots :]
-    state, pull = scratch[1 : 1 + 2 * size], scratch[1 + 2 * size :]
-    no_pull = pull[:0]
+    rows, columns = inputs.shape
+    count, slots = len(parameters), len(constants)
+    costate_size = 2 * size if goal >= VJP else 0
+    memory = np.empty((2 * slots + observables + 2 * size + costate_size, WIDTH))
+    values, adjoints, rest = memory[:slots], memory[slots : 2 * slots], memory[2 * slots :]
+    found, rest = rest[:observables], rest[observables:]
+    state, costate = rest[: 2 * size], rest[2 * size :]
+    no_costate = costate[:0]
 
     _clear(adjoints)
     for slot in range(slots):
         store(values, slot, splat(parameters[slot] if slot < count else constants[slot]))
     is_valid = run_forwards(code, 0, shared, values)
-    squares, share = splat(0.0), 1 / (rows * observables)
+    zero = squares = splat(0.0)
+    needs_values = (goal == EXPECTATIONS) | (goal == SQUARED_ERROR)
+    share = 1 / max(rows * observables, 1)
 
     for start in range(0, rows, WIDTH):
         filled = min(WIDTH, rows - start)
-        for column in range(inputs.shape[1]):
+        for column in range(columns):
             first = splat(inputs[start, column])
             store(values, count + column, _column(inputs, start, column, first, filled))
         is_valid &= run_forwards(code, shared, len(code), values)
         _clear(state)
-        _clear(pull)
         store(state, 0, splat(1.0))
         for step in range(len(steps)):
+            if stop[0]:
+                return math.nan
             apply_step(steps, step, values, state)
-
-        for k in range(max(goal, 0), observables if goal < 0 else goal + 1):
-            seed = found = splat(1.0)
-            if goal < 0:
-                found = observe(k, groups, signs, weights, state, no_pull, seed)
-            if goal == EXPECTATIONS:
-                store(scratch, 0, found)
-                for lane in range(filled):
-                    out[(start + lane) * observables + k] = scratch[0, lane]
-                continue
-            if goal == LOSS:
-                misses = found - _column(targets, start, k, found, filled)
-                squares, seed = squares + misses * misses, misses * splat(2 * share)
-            observe(k, groups, signs, weights, state, pull, seed)
-        if goal == EXPECTATIONS:
+        if goal == AMPLITUDES:
+            _write_rows(state, out, start, filled)
             continue
 
+        for k in range(observables if needs_values else 0):
+            store(found, k, observe(k, groups, signs, weights, state, no_costate, zero, stop))
+        if goal == EXPECTATIONS:
+            _write_rows(found, out, start, filled)
+            continue
+
+        _clear(costate)
+        for k in range(observables):
+            padding = load(found, k) if goal == SQUARED_ERROR else zero
+            cotangent = _column(given, start, k, padding, filled)
+            if goal == SQUARED_ERROR:
+                misses = padding - cotangent
+                squares, cotangent = squares + misses * misses, misses * splat(2 * share)
+            if total(cotangent * cotangent) != 0:
+                observe(k, groups, signs, weights, state, costate, cotangent, stop)
         for step in range(len(steps) - 1, -1, -1):
-            undo_step(steps, step, values, adjoints, state, pull)
-        # The loss adds over rows, so what they share can wait for the last of them.
-        is_whole = goal >= 0 or start + WIDTH >= rows
+            if stop[0]:
+                return math.nan
+            undo_step(steps, step, values, adjoints, state, costate)
+        # In a sum over rows, what they share can wait for the last of them.
+        is_whole = goal == VJP_BY_ROW or start + WIDTH >= rows
         run_backwards(code, 0 if is_whole else shared, len(code), values, adjoints)
-        if goal >= 0:
-            for slot in range(count):
-                for lane in range(filled):
-                    out[(start + lane) * count + slot] = adjoints[slot, lane]
+        if len(by_inputs):
+            _write_rows(adjoints[count : count + columns], by_inputs, start, filled)
+            _clear(adjoints[count : count + columns])
+        if goal == VJP_BY_ROW:
+            _write_rows(adjoints[:count], out, start, filled)
             _clear(adjoints[:count])
 
-    for slot in range(count if goal == LOSS else 0):
+    for slot in range(count if goal >= VJP and goal != VJP_BY_ROW else 0):
         out[slot] = total(load(adjoints, slot))
-    for position in range(len(out)):
-        is_valid &= abs(out[position]) < math.sqrt(VERTICAL)
+    for position in range(0 if goal == AMPLITUDES else len(out)):
+        is_valid &= abs(out[position]) < _STEEPEST
+    for position in range(len(by_inputs)):
+        is_valid &= abs(by_inputs[position]) < _STEEPEST
     return total(squares) * share if is_valid else math.nan

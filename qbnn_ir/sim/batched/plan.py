@@ -11,13 +11,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qbnn_ir.angles import Angle, evaluate
 from qbnn_ir.ir.gates import decompose
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import unroll
-from qbnn_ir.paulis import PauliProduct, PauliSum
+from qbnn_ir.paulis import Pauli, PauliProduct, PauliSum
 from qbnn_ir.sim.batched.amplitudes import NEGATED
 from qbnn_ir.sim.batched.instructions import Integers
 from qbnn_ir.sim.batched.quaternions import Table
@@ -27,11 +28,11 @@ from qbnn_ir.support.limits import Limit
 SIMULATED_QUBITS = Limit(
     "qubits to simulate",
     24,
-    "only qubits in the observables' light cone count; for more, use `--backend qiskit`",
+    "a state has 2^n amplitudes; expectations need only the observables' light cone",
 )
 
 
-class Plan(NamedTuple):
+class KernelPlan(NamedTuple):
     """The kernel's first arguments."""
 
     code: Integers
@@ -45,24 +46,30 @@ class Plan(NamedTuple):
     observables: int
 
 
-class _Pauli(NamedTuple):
-    """Takes `|i>` to `phase * (-1)^parity(i & sign) |i ^ flip>`."""
+class StateOrder(NamedTuple):
+    """How the stored amplitudes give the true state, in which qubit 0 is the most significant."""
 
-    flip: int = 0
-    sign: int = 0
-    phase: complex = 1
+    flips: list[Pauli | None]  # each qubit's X in the final frame, or None if it stayed at 0
+    phase: complex
+    phase_angles: list[tuple[Angle, float]]  # see `Tape`
 
-    def times(self, first: "_Pauli") -> "_Pauli":
-        phase = self.phase * first.phase * (-1) ** (self.sign & first.flip).bit_count()
-        return _Pauli(self.flip ^ first.flip, self.sign ^ first.sign, phase)
+    def places(self) -> tuple[Integers, Integers, NDArray[np.complex128]]:
+        """True amplitude `true[i]` is `factors[i]` times stored amplitude `stored[i]`."""
+        true, stored, factors = np.zeros(1, np.int64), np.zeros(1, np.int64), np.ones(1, complex)
+        for bit, flip in enumerate(reversed(self.flips)):
+            if flip is not None:
+                signs = 1 - 2.0 * (np.bitwise_count(stored & flip.z) & 1)
+                true, stored = np.append(true, true | 1 << bit), np.append(stored, stored ^ flip.x)
+                factors = np.append(factors, factors * signs * (-1j) ** flip.phase)
+        return true, stored, factors
 
 
 class _Frame:
     """Gives a qubit the next bit of the index when first used, so that the state starts small."""
 
     def __init__(self) -> None:
-        self.x: dict[int, _Pauli] = {}
-        self.z: dict[int, _Pauli] = {}
+        self.x: dict[int, Pauli] = {}
+        self.z: dict[int, Pauli] = {}
 
     @property
     def size(self) -> int:
@@ -70,8 +77,8 @@ class _Frame:
 
     def reach(self, qubit: int) -> None:
         if qubit not in self.x:
-            self.z[qubit] = _Pauli(sign=self.size)
-            self.x[qubit] = _Pauli(flip=self.size)
+            self.z[qubit] = Pauli(z=self.size)
+            self.x[qubit] = Pauli(x=self.size)
 
     def entangle(self, name: str, control: int, target: int) -> None:
         x, z = self.x, self.z
@@ -82,10 +89,10 @@ class _Frame:
 
     def step(self, qubit: int, gate: int) -> tuple[int, ...]:
         flip, sign, phase = self.x[qubit]
-        return gate, self.size, flip, sign | NEGATED * (phase == -1), self.z[qubit].sign
+        return gate, self.size, flip, sign | NEGATED * (phase == 2), self.z[qubit].z
 
-    def translate(self, product: PauliProduct) -> _Pauli:
-        result = _Pauli(phase=1j ** (sum(letter == "Y" for _, letter in product) % 4))
+    def translate(self, product: PauliProduct) -> Pauli:
+        result = Pauli(phase=Pauli.of(product).phase)
         for qubit, letter in product:
             self.reach(qubit)
             result = result.times(self.x[qubit]) if letter != "Z" else result
@@ -93,17 +100,22 @@ class _Frame:
         return result
 
 
-def make_plan(program: Program, also_check: Iterable[Angle] = ()) -> Plan:
+def used_qubits(program: Program) -> int:
+    """How many qubits the state must hold."""
+    users = (*unroll(program.body), *program.observables)
+    return len({qubit for user in users for qubit in user.qubits})
+
+
+def make_plan(program: Program, also_check: Iterable[Angle] = ()) -> tuple[KernelPlan, StateOrder]:
     """`also_check` are more angles that must exist for a run to be valid."""
+    SIMULATED_QUBITS.check(used_qubits(program))
     gates = [part for gate in unroll(program.body) for part in decompose(gate, _is_primitive)]
-    observed = {qubit for observable in program.observables for qubit in observable.qubits}
-    SIMULATED_QUBITS.check(len(observed.union(*(gate.qubits for gate in gates))))
     tape, frame = Tape(program.parameters, program.inputs), _Frame()
     for angle in also_check:
         tape.angle(angle)
     steps = _steps(gates, tape, frame)
     groups, signs, weights = _groups(program.observables, frame)
-    return Plan(
+    plan = KernelPlan(
         _table(tape.shared + tape.by_row),
         _table(steps),
         _table(groups),
@@ -114,6 +126,8 @@ def make_plan(program: Program, also_check: Iterable[Angle] = ()) -> Plan:
         frame.size,
         len(program.observables),
     )
+    flips = [frame.x.get(qubit) for qubit in range(program.width)]
+    return plan, StateOrder(flips, tape.phase, tape.phase_angles)
 
 
 def _steps(gates: Sequence[Gate], tape: Tape, frame: _Frame) -> list[tuple[int, ...]]:
@@ -143,8 +157,8 @@ def _groups(
     for position, observable in enumerate(observables):
         for product, coefficient in observable.terms:
             flip, sign, phase = frame.translate(product)
-            weight = evaluate(coefficient) * (phase.real + phase.imag)
-            terms[position, flip, int(phase.imag != 0)].append((sign, weight))
+            weight = evaluate(coefficient) * (1 if phase < 2 else -1)
+            terms[position, flip, phase % 2].append((sign, weight))
     groups, signs, weights = [], list[int](), list[float]()
     for key, members in terms.items():
         groups.append((*key, len(signs), len(signs) + len(members)))

@@ -3,8 +3,8 @@
 `(w, x, y, z)` is the gate `w - i (x X + y Y + z Z)`, and also that gate's first column, the pair
 `(w - i z, y - i x)`. One product therefore both fuses two gates and applies a gate to a pair.
 
-The gradient of a loss by a gate is a torque: the loss's slope under a further small rotation about
-each of the three axes.
+The gradient of a loss by a gate is three turn slopes: the loss's slopes under a further small
+rotation about each axis.
 """
 
 import math
@@ -17,7 +17,7 @@ from qbnn_ir.sim.batched.lanes import Lanes, compiled, fma, load, rint, splat, s
 
 Table: TypeAlias = NDArray[np.float64]  # a vector in each row
 Quaternion: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
-Torque: TypeAlias = tuple[Lanes, Lanes, Lanes]
+TurnSlopes: TypeAlias = tuple[Lanes, Lanes, Lanes]
 
 _TAU_REMAINDER = -math.sin(math.tau)  # what the float lacks
 # Taylor's series of cos(t / 2) and sin(t / 2) / t, four powers of t at a time from the highest
@@ -28,7 +28,7 @@ _HIGHEST, _SERIES = tuple(_TAYLOR[20:]), tuple(tuple(_TAYLOR[n : n + 4]) for n i
 
 @compiled
 def half_turn(angle: Lanes) -> tuple[Lanes, Lanes]:
-    """The cosine and sine of half the angle, up to a common sign, which is a global phase."""
+    """The cosine and sine of half the angle."""
     turns = rint(angle * splat(-1 / math.tau))
     t = fma(turns, splat(_TAU_REMAINDER), fma(turns, splat(math.tau), angle))
     square = t * t
@@ -37,7 +37,9 @@ def half_turn(angle: Lanes) -> tuple[Lanes, Lanes]:
     for a, b, c, d in _SERIES:
         cosine = fma(cosine, fourth, fma(splat(c), square, splat(a)))
         sine = fma(sine, fourth, fma(splat(d), square, splat(b)))
-    return cosine, sine * t
+    odd = fma(rint(turns * splat(0.5)), splat(-2.0), turns)
+    sign = fma(odd * odd, splat(-2.0), splat(1.0))  # each whole turn negates both
+    return cosine * sign, sine * (t * sign)
 
 
 @compiled
@@ -52,9 +54,9 @@ def product(left: Quaternion, right: Quaternion) -> Quaternion:
 
 
 @compiled
-def torque_before(gate: Quaternion, torque: Torque) -> Torque:
-    """A torque on the gate's far side, as felt on its near side."""
-    (w, x, y, z), (p, q, r) = gate, torque
+def turn_slopes_before(gate: Quaternion, slopes: TurnSlopes) -> TurnSlopes:
+    """The slopes by turns before the gate, given those by turns after it."""
+    (w, x, y, z), (p, q, r) = gate, slopes
     a, b, c = q * z - r * y, r * x - p * z, p * y - q * x
     a, b, c = a + a, b + b, c + c
     return p + w * a + b * z - c * y, q + w * b + c * x - a * z, r + w * c + a * y - b * x
@@ -79,7 +81,7 @@ def take(table: Table, row: int) -> Lanes:
 
 
 @compiled
-def add_torque(adjoints: Table, row: int, torque: Torque) -> None:
-    accumulate(adjoints, row, torque[0])
-    accumulate(adjoints, row + 1, torque[1])
-    accumulate(adjoints, row + 2, torque[2])
+def add_turn_slopes(adjoints: Table, row: int, slopes: TurnSlopes) -> None:
+    accumulate(adjoints, row, slopes[0])
+    accumulate(adjoints, row + 1, slopes[1])
+    accumulate(adjoints, row + 2, slopes[2])

@@ -6,18 +6,15 @@ from typing import Any
 import numpy as np
 
 from qbnn_ir.analysis.domains import (
-    ARCS,
     LARGEST_ANGLE,
-    ROUNDING,
     Values,
     angles,
     calls,
     is_restricted,
     margins,
     restricted_calls,
-    value,
 )
-from qbnn_ir.angles import Angle, Apply, Symbol, show, symbols
+from qbnn_ir.angles import ARCS, ROUNDING, Angle, Apply, Symbol, evaluate, show, symbols
 from qbnn_ir.model.circuit import Circuit
 from qbnn_ir.support.diagnostics import QbnnError, Span, error
 
@@ -28,21 +25,23 @@ def check_domain(circuit: Circuit, values: Values) -> None:
         for part in (*filter(is_restricted, calls(angle)), angle):
             if not all(symbol in values for symbol in symbols(part)):
                 continue
-            result = value(part, values)
+            result = evaluate(part, values)
             if (point := _first(~np.isfinite(result), part, values)) is not None:
                 raise _undefined(circuit, part, span, values, point)
             if part is angle and (point := _first(abs(result) >= LARGEST_ANGLE, part, values)):
                 raise error(f"the angle {show(part)} is too large to be accurate{_at(point)}", span)
 
 
-def vertical_slope(circuit: Circuit, values: Values) -> QbnnError:
+def vertical_slope(circuit: Circuit, values: Values, by_inputs: bool = False) -> QbnnError:
     """The error for a gradient that does not exist although every angle does."""
     trained = {variable.name for variable in circuit.parameters}
     for call, span in restricted_calls(circuit):
-        if any(symbol.name in trained for symbol in symbols(call)):
+        is_trained = any(symbol.name in trained for symbol in symbols(call))
+        if is_trained or by_inputs:
             for margin in margins(call):
-                if point := _first(value(margin, values) <= ROUNDING, call, values):
+                if point := _first(evaluate(margin, values) <= ROUNDING, call, values):
                     advice = "keep its argument strictly inside the function's domain"
+                    advice += "" if is_trained else ", or do not ask for the gradient by the inputs"
                     return error(f"{show(call)} has no finite slope{_at(point)}", span, advice)
     return error("the numbers are too large to work with", circuit.span, "scale the data down")
 
@@ -67,7 +66,7 @@ def _undefined(
     message = f"{show(part)} is undefined{_at(point)}"
     if not (isinstance(part, Apply) and part.function in ARCS):
         return error(message, span)
-    message += f": its argument is {value(part.arguments[0], point):.15g}, outside [-1, 1]"
+    message += f": its argument is {evaluate(part.arguments[0], point):.15g}, outside [-1, 1]"
     trained = {variable.name for variable in circuit.parameters}
     parameters = {s: float(number) for s, number in values.items() if s.name in trained}
     intervals = (

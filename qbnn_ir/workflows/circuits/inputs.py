@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from qbnn_ir.angles import Symbol, evaluate
 from qbnn_ir.model.circuit import Circuit, Variable
+from qbnn_ir.model.task import Task
 from qbnn_ir.pipeline import Compilation
 from qbnn_ir.support.diagnostics import QbnnError, Span, error, unknown
 
@@ -19,8 +20,11 @@ FLOAT = np.dtype(np.float64)
 
 def circuit_of(compilation: Compilation) -> Circuit:
     if not isinstance(job := compilation.job, Circuit):
-        message = f"'{job.name}' is a train job; only a circuit has inputs and parameters"
-        raise error(message, job.span)
+        if isinstance(job, Task):
+            message = f"'{job.name}' is a train job; only a circuit has inputs and parameters"
+            raise error(message, job.span)
+        help = "`qbnn import` or `qbnn.import_circuit` makes a model of it"
+        raise error(f"'{job.name}' does not say which of its symbols are inputs", help=help)
     return job
 
 
