@@ -19,20 +19,20 @@ def merge_rotations(program: Program) -> Program:
 def _merge(node: Node) -> Node:
     if not isinstance(node, Seq):
         return node
-    # A qubit's stretch lasts while all that touches it commutes with the same thing.
-    stretches: dict[int, tuple[Hashable, int]] = {}
+    # A qubit stays in one commutation set while all that touches it commutes with one thing.
+    sets: dict[int, tuple[Hashable, int]] = {}
     groups: dict[Hashable, tuple[Node, list[Angle]]] = {}
     for position, child in enumerate(node.nodes):
         if not isinstance(child, Gate | Evolve):
-            stretches.clear()
+            sets.clear()
             groups[position] = child, []
             continue
         generator, angles = _split(child)
         for qubit, axis in axes(child).items():
             label = axis or (generator if angles else position)
-            if qubit not in stretches or stretches[qubit][0] != label:
-                stretches[qubit] = label, position
-        key = (generator, *(stretches[qubit] for qubit in child.qubits)) if angles else position
+            if qubit not in sets or sets[qubit][0] != label:
+                sets[qubit] = label, position
+        key = (generator, *(sets[qubit] for qubit in child.qubits)) if angles else position
         groups.setdefault(key, (child, []))[1].extend(angles)
     return Seq(tuple(part for group in groups.values() for part in _joined(*group)))
 
@@ -47,16 +47,16 @@ def _split(leaf: Leaf) -> tuple[Hashable, Sequence[Angle]]:
 def _joined(first: Node, angles: list[Angle]) -> list[Node]:
     if not angles or not isinstance(first, Gate | Evolve):
         return [first]
-    if (total := _total(angles)) == ZERO:
+    if (total := balanced_sum(angles)) == ZERO:
         return []
     if isinstance(first, Evolve):
         return [Evolve(first.generator, total)]
     return [first._replace(angles=(total,))]
 
 
-def _total(angles: Sequence[Angle]) -> Angle:
-    """A balanced sum, so that a long loop does not become a deep expression."""
+def balanced_sum(angles: Sequence[Angle]) -> Angle:
+    """Added in halves, so that a long loop does not become a deep expression."""
     if len(angles) == 1:
         return angles[0]
-    left, right = _total(angles[: len(angles) // 2]), _total(angles[len(angles) // 2 :])
+    left, right = balanced_sum(angles[: len(angles) // 2]), balanced_sum(angles[len(angles) // 2 :])
     return ZERO if left == -right else left + right

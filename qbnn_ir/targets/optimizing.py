@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 from qbnn_ir.analysis.cost import count
-from qbnn_ir.analysis.depth import depth
+from qbnn_ir.analysis.ranking import rank
 from qbnn_ir.ir.gates import GATES
 from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Part, Seq
 from qbnn_ir.ir.parts import map_parts
@@ -64,16 +64,6 @@ def improvements(optimizer: Optimizer, program: Program, goal: Goal) -> Iterator
         except QbnnError:
             if best is None and not (by_blocks and is_small):
                 raise
-
-
-def rank(program: Program, objective: str) -> tuple[int, ...]:
-    """Lower is better."""
-    counts = count(program)
-    if objective == "depth":
-        return depth(program)[0], counts.cx, counts.gates
-    if objective == "t":
-        return counts.rotations, counts.t_gates, counts.cx, counts.gates
-    return counts.cx, counts.gates
 
 
 def written_cx(program: Program) -> int:
