@@ -37,15 +37,17 @@ def read_text(path: Path, limit: Limit, encoding: str = "utf-8-sig") -> str:
 
 
 def read_saved_text(path: Path, limit: Limit) -> str:
-    """Text as a spreadsheet saves it: UTF-8, UTF-16, UTF-32 or Windows' Western code page."""
+    return decode_saved(read_bytes(path, limit), path)
+
+
+def decode_saved(data: bytes, path: Path) -> str:
+    """Text as programs save it: in UTF-8, UTF-16, UTF-32 or Windows' Western code page."""
     from charset_normalizer import from_bytes
 
     # A table is not prose, so the readings are ranked by encoding and not by how they look.
-    readings = from_bytes(
-        read_bytes(path, limit), cp_isolation=_USUAL, threshold=math.inf, preemptive_behaviour=False
-    )
+    readings = from_bytes(data, cp_isolation=_USUAL, threshold=math.inf, preemptive_behaviour=False)
     match = min(readings, key=lambda reading: _USUAL.index(reading.encoding), default=None)
     if match is None or "\0" in str(match):
-        help = 'save it as CSV in UTF-8, or name its encoding, like encoding="shift_jis"'
+        help = "save it as text, in UTF-8"
         raise error("this is not text in a usual encoding", Span(str(path)), help)
     return str(match)

@@ -100,6 +100,9 @@ class Column:
     def numbers(self, help: str | None = None) -> NDArray[Any]:
         numbers = self.numbers_or_nan()
         is_number = np.isfinite(numbers)
+        if not is_number.any() and len(self) > 1 and self.distinct[0] == [""]:
+            advice = "fill it in, or leave it out with ignore=[...]"
+            raise error(f"column {quoted(self.name)} is empty", self.locate(0)[1], advice)
         if not is_number.any() and set(map(str.casefold, self.distinct[0])) - MISSING:
             self.require(is_number, "is not a number", help, most=1 if help else _MOST_CELLS)
         self.require(is_number, "is not a number")

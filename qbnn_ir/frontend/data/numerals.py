@@ -10,6 +10,7 @@ _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d*)?")
     for mark, other in (",.", ".,")
 }
+_SPACED = re.compile(r"[+-]?[1-9]\d{0,2}([\xa0\u202f]\d{3})+([,.]\d*)?")  # as spreadsheets space
 _SEVERAL_DIGITS = re.compile(r"[+-]?[1-9]\d\d?")
 _DECIMAL = re.compile(r"[+-]?[\d,.]*?([,.])\d+([eE][+-]?\d+)?")
 
@@ -52,6 +53,8 @@ class Numerals:
             text = text.replace(match[1], "") if match[1] == self.thousands else text
         elif mark := _thousands_mark(text):
             text = text.replace(mark, "")
+        elif _SPACED.fullmatch(text):
+            text = "".join(text.split())
         try:
             return math.nan if "_" in text else float(text.replace(",", "."))
         except ValueError:
