@@ -4,7 +4,8 @@ import re
 from typing import Annotated, Any, TypeAlias
 
 from typer import Argument, Option
-from typer.core import TyperCommand
+
+from qbnn_ir.cli.help import GroupedOptions
 
 MATCH = "How the function must be matched"
 
@@ -27,7 +28,7 @@ Interval: TypeAlias = Annotated[
 _NEGATED = re.compile(r"-[^-ho]")  # -h and -o are options, and start no function's name
 
 
-class Command(TyperCommand):
+class Command(GroupedOptions):
     """Reads `-cos(x)` as an expression, and not as a cluster of options."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -14,6 +14,11 @@ from qbnn_ir.support.diagnostics import QbnnError
 
 _MOST_REPAIRS = 20
 _NOUNS = {"derived": "dataset", "output_layer": "layer", "loop": "loop variable"}
+_LOCAL = {
+    "network": ("input", "layer"),
+    "circuit": ("qubits", "input", "param", "loop variable"),
+    "fit": ("input",),
+}
 
 
 class Declared(NamedTuple):
@@ -45,6 +50,10 @@ class Outline:
     def named(self, *nouns: str) -> list[Declared]:
         return [found for found in self.names if found.noun in nouns]
 
+    def text_before(self, line: int, column: int) -> str:
+        lines = self.source.lines
+        return "\n".join([*lines[: line - 1], lines[line - 1][: column - 1]])
+
     def path_to(self, line: int, column: int) -> list[Node]:
         """The nodes that hold a place, from a declaration down to a token if there is one."""
         path: list[Node] = []
@@ -56,23 +65,20 @@ class Outline:
             children = getattr(path[-1], "children", [])
         return path
 
-    def visible(self, path: list[Node]) -> list[Declared]:
-        """The names that an expression may use there. Of two equal names the first is meant."""
-        holders = path[:1]
-        if path and kind(path[0]) == "fit":
-            circuits = self.named("circuit")
-            holders = [found.parent for found in circuits if found.name == path[0].children[0]]
+    def visible(self, block: str, subject: str, path: list[Node]) -> list[Declared]:
+        """What an expression may name in the declaration that starts with these two words.
+
+        Of two equal names the first is meant.
+        """
+        holder = "circuit" if block == "fit" else block
         loops = [node.children[0] for node in path if kind(node) == "loop"]
         own = [
             found
-            for found in self.names
-            if any(found.parent is holder for holder in holders)
-            and found.noun not in ("network", "circuit", "dataset", "constant", "job")
+            for found in self.named(*_LOCAL.get(block, ()))
+            if (kind(found.parent), found.parent.children[0]) == (holder, subject)
             and (found.noun != "loop variable" or any(found.name is loop for loop in loops))
-            and (kind(path[0]) != "fit" or found.noun == "input")
         ]
-        datasets = self.named("dataset") if path and kind(path[0]) == "derived" else []
-        return [*own, *datasets, *self.named("constant")]
+        return [*own, *self.named("dataset") * (block == "dataset"), *self.named("constant")]
 
     def declaration_of(self, path: list[Node]) -> Declared | None:
         """What the name at the end of a path declares, or refers to."""
@@ -82,7 +88,8 @@ class Outline:
             return itself
         parent, candidates = path[-2], []
         if kind(parent) == "reference":
-            candidates = self.visible(path)
+            block = _NOUNS.get(kind(path[0]), kind(path[0]))
+            candidates = self.visible(block, path[0].children[0], path)
         elif kind(parent) in ("train", "fit"):
             subject = "network" if kind(parent) == "train" else "circuit"
             candidates = self.named(subject if token is parent.children[0] else "dataset")
@@ -98,7 +105,7 @@ def _repaired(source: Source, problem: QbnnError) -> Source:
     ):
         lines.append("}")
     else:
-        lines[line - 1] = ""
+        lines[line - 1] = " " * len(lines[line - 1])
     return replace(source, text="\n".join(lines))
 
 

@@ -1,0 +1,17 @@
+from typing import Annotated
+
+from typer import Option
+
+from qbnn_ir.support.extras import import_extra
+
+
+def lsp(
+    stdio: Annotated[bool, Option("--stdio", help="Changes nothing; some editors pass it.")] = True,
+) -> None:
+    """Serve editors by the Language Server Protocol, on standard input and output.
+
+    An editor starts this itself: docs/editors.md shows how to set one up.
+
+    Example: qbnn lsp
+    """
+    import_extra("qbnn_ir.editor.server", "lsp").server.start_io()
