@@ -22,11 +22,15 @@ _Finding = tuple[str, str]  # what is wrong, and what to do
 _MOST_INPUTS = 16  # of a target that are examined
 _MOST_HANKEL_SPREAD = 40  # keeps `check` quick
 _SLACK = 1e-9
+_SCALED = (
+    "`fit` trains a scale and a bias for the output; `predict` and `evaluate` apply them, "
+    "and `run` does not"
+)
 
 
 def fit_warnings(fit: Fit) -> list[Diagnostic]:
     """What `check` and `fit` both print. Each is proved, and holds for all parameter values."""
-    found = list(_beyond_range(fit))
+    found = [] if fit.classes else list(_beyond_range(fit))
     if isinstance(fit.target, Function):
         # The circuit must also match the target along each line through its domain.
         inputs = input_symbols(fit.circuit)
@@ -61,7 +65,7 @@ def _beyond_range(fit: Fit) -> Iterator[_Finding]:
         if abs(farthest - centre) > radius * (1 + _SLACK) + _SLACK:
             limits = f"[{low:.6g}, {high:.6g}]"
             message = f"the target reaches {farthest:.6g}, but the observable stays in {limits}"
-            yield message, "scale the observable up, or the target down"
+            yield message, _SCALED if fit.scaled else "scale the observable up, or the target down"
 
 
 def _beyond_encoding(target: Target, x: Symbol, encoding: Encoding) -> Iterator[_Finding]:

@@ -31,7 +31,7 @@ from qbnn_ir.support.diagnostics import QbnnError, counted, error, quoted
 from qbnn_ir.support.progress import progress_bar
 from qbnn_ir.workflows.circuits.domain_errors import check_domain
 from qbnn_ir.workflows.circuits.inputs import input_rows
-from qbnn_ir.workflows.circuits.parameters import ParamsLike, parameter_values
+from qbnn_ir.workflows.circuits.parameters import ParamsLike, as_trained, parameter_values
 from qbnn_ir.workflows.encodings.result import Analysis, Coefficient, InputAnalysis
 from qbnn_ir.workflows.encodings.subjects import circuit_to_analyze
 
@@ -76,7 +76,7 @@ def analyze(
         (0, 1, 2)
     """
     named = inputs if isinstance(inputs, Mapping) else dict.fromkeys(_names(inputs))
-    circuit = circuit_to_analyze(model, name, list(named), observables)
+    circuit = as_trained(circuit_to_analyze(model, name, list(named), observables), params)
     floats = parameter_values(circuit, params, seed)
     given = _given(circuit, {key: value for key, value in named.items() if value is not None})
     check_domain(circuit, floats | given)
