@@ -70,7 +70,10 @@ class Column:
         return twin
 
     def take(self, rows: NDArray[np.intp]) -> "Column":
-        return replace(self, values=self.values[rows], locate=partial(_taken, self.locate, rows))
+        part = replace(self, values=self.values[rows], locate=partial(_taken, self.locate, rows))
+        if "numbers_or_nan" in vars(self):  # they need not be read again
+            vars(part)["numbers_or_nan"] = self.numbers_or_nan[rows]
+        return part
 
     @property
     def is_text(self) -> bool:
@@ -82,24 +85,29 @@ class Column:
         cells = self.values.ravel().tolist()
         numbering = dict(zip(dict.fromkeys(cells), count()))
         which = np.fromiter(map(numbering.__getitem__, cells), np.intp, len(cells))
-        return list(map(tidy, numbering)), which
+        is_plain = self.is_text and "".join(numbering).isascii()
+        return list(map(str.strip if is_plain else tidy, numbering)), which
 
     @cached_property
     def distinct_numbers(self) -> NDArray[np.float64]:
         """The value of each of the `distinct` texts, or NaN."""
+        if (plain := self.numerals.read_plain(self.distinct[0])) is not None:
+            return np.array(plain)
         texts = [text.casefold() for text in self.distinct[0]]
         present = set(texts) - MISSING
         words = next((pair for pair in INITIALS if present <= pair.keys()), TRUTH)
         return np.array([words[t] if t in words else self.numerals.read(t) for t in texts])
 
+    @cached_property
     def numbers_or_nan(self) -> NDArray[Any]:
         if not self.is_text:
             return self.values
         return self.distinct_numbers[self.distinct[1]].reshape(self.values.shape)
 
     def numbers(self, help: str | None = None) -> NDArray[Any]:
-        numbers = self.numbers_or_nan()
-        is_number = np.isfinite(numbers)
+        numbers = self.numbers_or_nan
+        if (is_number := np.isfinite(numbers)).all():
+            return numbers
         if not is_number.any() and len(self) > 1 and self.distinct[0] == [""]:
             advice = "fill it in, or leave it out with ignore=[...]"
             raise error(f"column {quoted(self.name)} is empty", self.locate(0)[1], advice)
@@ -110,7 +118,7 @@ class Column:
 
     @cached_property
     def is_bits(self) -> bool:
-        numbers = self.distinct_numbers if self.is_text else self.values
+        numbers = self.numbers_or_nan
         ones = numbers == 1
         return bool((ones | (numbers == 0)).all() or (ones | (numbers == -1)).all())
 
@@ -121,7 +129,7 @@ class Column:
             zeros, negatives = numbers == 0, numbers == -1
             self.require((numbers == 1) | zeros | negatives, "is not a bit", help)
             self.require(~(negatives & zeros.any(axis=0)), "is in a column that also holds 0", help)
-        return np.asarray(self.numbers_or_nan() == 1, np.uint8)
+        return np.asarray(self.numbers_or_nan == 1, np.uint8)
 
     def require_distinct(self, good: Sequence[bool], fault: str, help: str | None = None) -> None:
         """`require`, with a verdict on each of the `distinct` texts."""

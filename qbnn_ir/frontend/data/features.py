@@ -114,7 +114,7 @@ def _flags(columns: Sequence[Column]) -> set[Column]:
         families[re.sub(r"\d+", "", column.name)].append(column)
     flags: set[Column] = set()
     for family in families.values():
-        bits = [c for c in family if c.is_bits and (c.numbers_or_nan() == 1).any()]
+        bits = [c for c in family if c.is_bits and (c.numbers_or_nan == 1).any()]
         if len(family) < _LEAST_IMAGE or 4 * len(bits) > len(family):
             flags.update(bits)
     return flags

@@ -70,7 +70,8 @@ def _kind(cell: str, column: Column) -> _Cell:
     # A word above numbers is a name even if it comes again, as where two files were joined.
     if any(word in pair and {t.casefold() for t in texts} <= pair.keys() for pair in INITIALS):
         return _Cell.REPEATED_WORD if texts else _Cell.NEW_WORD
-    is_number |= np.array([column.numerals.is_ambiguous(text) for text in texts], bool)
+    for index in np.flatnonzero(~is_number).tolist():
+        is_number[index] = column.numerals.is_ambiguous(texts[index])
     if 2 * is_number[rows].sum() >= max(len(rows), 1):
         return _Cell.WORD_OVER_NUMBERS
     return _Cell.REPEATED_WORD if spelling(cell) in map(spelling, texts) else _Cell.NEW_WORD

@@ -29,7 +29,9 @@ class Numerals:
     @classmethod
     def seen_in(cls, columns: Sequence[Collection[str]], delimiter: str) -> "Numerals":
         """Go by the numbers of a file that can be read in only one way."""
-        marked = (cell for cells in columns for cell in cells if "." in cell or "," in cell)
+        if delimiter != ";" and not any("," in "".join(cells) for cells in columns):
+            return cls()
+        marked = {cell for cells in columns for cell in cells if "." in cell or "," in cell}
         marks = {_decimal_mark(cell.strip()) for cell in marked}
         if "," in marks:
             return cls(".," if "." in marks else ".")
@@ -43,6 +45,15 @@ class Numerals:
     def is_ambiguous(self, text: str) -> bool:
         match = _EITHER.fullmatch(text.replace("\N{MINUS SIGN}", "-"))
         return bool(match and match[1] in self.ambiguous)
+
+    def read_plain(self, texts: Sequence[str]) -> list[float] | None:
+        """A quick `read` of them all, if all are numbers as a program writes them."""
+        if "." in self.ambiguous + self.thousands or "_" in "".join(texts):
+            return None
+        try:
+            return list(map(float, texts))
+        except ValueError:
+            return None
 
     def read(self, text: str) -> float:
         """NaN for what is not a number, or is ambiguous."""

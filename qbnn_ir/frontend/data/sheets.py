@@ -35,7 +35,7 @@ def read_sheet(
     records: Iterator[Record],
     names: Collection[str],
     header: bool | None,
-    numerals: Callable[[list[set[str]]], Numerals],
+    numerals: Callable[[list[list[str]]], Numerals],
 ) -> list[Column]:
     """`names` are the keys of columns that the user asked for. `numerals` is given the cells."""
     head = list(islice(records, HEAD_ROWS))
@@ -45,7 +45,7 @@ def read_sheet(
     above, first = head[:start], head[start]
     width = max(record.width for record in head[start:]) if header is False else len(first.cells)
     lines, values = _cells(file, chain(head[start:], records), width)
-    style = numerals([set(column) for column in values.T.tolist()])
+    style = numerals(values.T.tolist())
     columns = _columns(file, lines, values, style)
     below = _columns(file, lines[1:], values[1:], style)
     if header is None and (header := is_header(values[0].tolist(), below, names)) is None:
@@ -87,7 +87,7 @@ def _cells(
         cells += map(sys.intern, row)
     limits.ROWS.check(len(lines) - 1, Span(file))
     limits.CELLS.check(len(cells) - width, Span(file))
-    return np.array(lines), np.array(cells, object).reshape(len(lines), width)
+    return np.array(lines), np.fromiter(cells, object, len(cells)).reshape(len(lines), width)
 
 
 def _columns(
