@@ -11,6 +11,7 @@ from qbnn_ir.model.model import Model
 from qbnn_ir.support import limits
 from qbnn_ir.support.checks import described, placed
 from qbnn_ir.support.diagnostics import Diagnostic, QbnnError, Span, error
+from qbnn_ir.support.progress import working
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -60,7 +61,8 @@ def loads(text: str, file: str = "<model>", folder: str | os.PathLike[str] = "."
     if not nodes:
         raise error("this file is empty", Span(file), "declare a `network` or a `circuit`")
     try:
-        return Declarations(source, nodes).model()
+        with working("reading"):
+            return Declarations(source, nodes).model()
     except QbnnError as problem:
         raise QbnnError(*sorted(problem.diagnostics, key=_reading_order)) from None
 

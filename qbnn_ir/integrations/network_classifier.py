@@ -136,10 +136,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return rows
 
     def _named(self, inputs: NDArray[Any]) -> NDArray[Any]:
-        """With the names of the data frame that it was fitted to, if it was."""
-        names = getattr(self, "feature_names_in_", None)
-        if names is None:
-            return inputs
+        """With the names of the data frame that it was fitted to, or else scikit-learn's own."""
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(inputs.shape[1])])
         return np.rec.fromarrays(list(inputs.T), dtype=[(name, inputs.dtype) for name in names])
 
 

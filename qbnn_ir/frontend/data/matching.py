@@ -24,6 +24,7 @@ from qbnn_ir.support.checks import placed
 from qbnn_ir.support.diagnostics import Span, counted, did_you_mean, error, quoted
 
 _UNKNOWN = ("", "?", "nan")
+_SURELY_BITS = 32  # measurements do not give so many values that are all 0 or 1
 
 
 def matched(rows: Rows, training: Rows) -> Rows:
@@ -48,6 +49,14 @@ def prepare_like(
     then they apply, unless the schema is to be followed `strictly`.
     """
     table = kept_rows(table)
+    if any(f.kind not in ("bit", "number") for f in schema.inputs) and _is_binarised(
+        table, schema, strictly
+    ):
+        features = tuple(Feature(column.name, "bit") for column in table.inputs)
+        names = tuple(column.name for column in table.inputs)
+        as_bits = replace(schema, inputs=features, columns=names, has_header=False)
+        rows = prepare_like(table, as_bits, kind, name, span, strictly=True)
+        return replace(rows, schema=schema)
     columns, labels = paired_columns(table, schema)
     if all(text.casefold() in _UNKNOWN for column in labels for text in column.distinct[0]):
         labels = []  # a column left blank, to be predicted
@@ -137,6 +146,28 @@ def _label_columns(
     known = set(map(column_key, (*schema.columns, *schema.spare_columns)))
     new = [c for c in free if column_key(c.name) not in known and c not in table.spare]
     return new if len(new) == 1 and table.labels else []
+
+
+def _is_binarised(table: Table, schema: Schema, strictly: bool) -> bool:
+    """Whether columns with no names hold the input bits themselves, as `rows.inputs` does."""
+    if len(table.inputs) != len(schema.inputs) or table.recipe.threshold is not None:
+        return False
+    if any(column.has_header or not column.is_bits for column in table.inputs):
+        return False
+    if len(schema.inputs) != len(schema.columns):
+        # Or they are too many or too few to be anything else, unless the last column is no label.
+        return table.labels_are_stated or len(table.inputs) + len(table.labels) != len(
+            schema.columns
+        )
+    would_change = (
+        f.kind == "==" or (f.kind == ">=" and not 0 < float(f.value) <= 1) for f in schema.inputs
+    )
+    if not any(would_change) or not (strictly or schema.fixed_thresholds is None):
+        return False
+    if len(table) * len(table.inputs) < _SURELY_BITS:
+        help = "name the columns of measurements, in a header or a data frame"
+        raise error("these rows of 0s and 1s could be measurements, or binarised ones", help=help)
+    return True
 
 
 def _has_own_thresholds(table: Table, schema: Schema, columns: Mapping[str, Column]) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qbnn_ir.support.progress import progress_bar
+from qbnn_ir.support.progress import working
 
 _BINS = 4  # real values are judged by the quartile that they fall in
 
@@ -28,12 +28,11 @@ def most_informative(
 
     chosen = [int(np.argmax([information(code) for code in codes]))]
     merit = np.where([code.min() < code.max() for code in codes], 0, -1e100)
-    with progress_bar("choosing inputs", count - 1, " inputs") as progress:
+    with working("choosing inputs"):
         while len(chosen) < count:
             merit[chosen[-1]] = -np.inf
             merit += [information(code * _BINS + codes[chosen[-1]]) for code in codes]
             chosen.append(int(np.argmax(merit)))
-            progress.update(1)
     return sorted(chosen)
 
 

@@ -68,7 +68,9 @@ class Predictions(Result):
         return f"{self.summary()}\n\n{text_table(*self._table())}"
 
     def _table(self) -> tuple[list[str], list[tuple[Any, ...]]]:
-        columns: list[tuple[str, Any]] = [self.identifiers or ("row", range(len(self.predictions)))]
+        columns: list[tuple[str, Any]] = [
+            self.identifiers or ("row", range(1, len(self.predictions) + 1))
+        ]
         for title, answers in (("prediction", self.predictions), ("label", self.labels)):
             if answers and isinstance(answers[0], list):
                 columns += ((f"{title}_{i}", c) for i, c in enumerate(zip(*answers, strict=True)))
@@ -152,7 +154,7 @@ def _of_circuit(subject: Subject[Circuit], params: Any, rows: Samples) -> dict[s
     from qbnn_ir.workflows.fit.scoring import predict_circuit
 
     said = predict_circuit(subject.reader, rows.inputs, params)
-    is_classes = said.probabilities is not None
+    is_classes = bool(said.classes)
     labels = None
     if rows.targets.size and is_classes:
         rows = rows.classified()
@@ -160,12 +162,10 @@ def _of_circuit(subject: Subject[Circuit], params: Any, rows: Samples) -> dict[s
     elif rows.targets.size:
         labels = _numbers(rows.targets)
     return {
-        "predictions": list(map(str, said.predictions))
-        if is_classes
-        else _numbers(said.predictions),
+        "predictions": said.predictions if is_classes else _numbers(said.predictions),
         "labels": labels,
-        "probabilities": np.asarray(said.probabilities).tolist() if is_classes else None,
-        "classes": tuple(said.classes),
+        "probabilities": None if said.probabilities is None else said.probabilities.tolist(),
+        "classes": said.classes,
     }
 
 

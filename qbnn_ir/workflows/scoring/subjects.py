@@ -113,6 +113,9 @@ class Subject(Generic[Reader]):
             raise error(f"pass the rows to score on, as `on=qbnn.{maker}(inputs, labels)`")
         datasets = self.model.datasets
         suited = {key: rows for key, rows in datasets.items() if isinstance(rows, self._kind)}
+        if name is None and not suited:
+            help = "name a data file with --on"
+            raise error("this file has no dataset", Span(self.model.file), help)
         if name is None and len(suited) > 1:
             help = f"pick one with --on: {', '.join(suited)}"
             raise error("this file has more than one dataset", Span(self.model.file), help)

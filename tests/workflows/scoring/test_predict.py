@@ -153,3 +153,34 @@ def test_check_takes_any_part_of_a_model(iris):
     wave = qbnn.load(EXAMPLES / "wave.qbnn")
     for part in (iris.task(), iris.networks["iris"], wave.circuit(), *wave.fits.values()):
         assert qbnn.check(part).declarations
+
+
+def test_inputs_that_are_binarised_already_are_not_binarised_again(iris):
+    test = iris.datasets["test"]
+    said = qbnn.predict(iris, WEIGHTS, on="test").predictions
+    assert qbnn.predict(iris, WEIGHTS, on=test.inputs).predictions == said
+    rows = qbnn.dataset(load_iris().data, load_iris().target > 0, threshold="median")
+    task = qbnn.task(qbnn.loads(LAYER.replace("3", "4").format("units=1")).networks["n"], rows)
+    said = qbnn.predict(task, "1011").predictions
+    assert qbnn.predict(task, "1011", on=rows.inputs).predictions == said
+    with pytest.raises(qbnn.QbnnError, match="could be measurements, or binarised"):
+        qbnn.predict(task, "1011", on=rows.inputs[:1])
+
+
+def test_a_circuit_reads_columns_by_name_too(iris, cli, tmp_path):
+    shutil.copy(EXAMPLES / "iris_circuit.qbnn", "c.qbnn")
+    assert cli("fit", "c.qbnn", "--steps", "200", "-o", "p.json").status == 0
+    (tmp_path / "new.csv").write_text(
+        "petal_width,petal_length,sepal_width,sepal_length\n0.2,1.5,3.4,5\n2.3,6.1,3.1,7.4\n"
+    )
+    outcome = cli("predict", "c.qbnn", "--params", "p.json", "--on", "new.csv", "--json")
+    said = json.loads(outcome.out)
+    assert said["predictions"] == ["setosa", "virginica"]
+    assert np.argmax(said["probabilities"], axis=1).tolist() == [0, 2]
+    model = qbnn.load("c.qbnn")
+    held = qbnn.predict(model, params="p.json", on="test")
+    right = sum(map(str.__eq__, held.predictions, held.labels))
+    assert qbnn.evaluate(model, params="p.json", on="test").correct == right
+    assert (
+        "have no labels" in cli("evaluate", "c.qbnn", "--params", "p.json", "--on", "new.csv").err
+    )
