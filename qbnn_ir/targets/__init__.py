@@ -10,7 +10,10 @@ if TYPE_CHECKING:
 
 _GROUP = "qbnn.backends"
 # The backend for the classes of each package. The more particular package comes first.
-_SDKS = {"qiskit_ibm_runtime": "ibm", "qiskit": "qiskit", "cirq": "cirq", "pytket": "tket"}
+_SDKS = {
+    "qiskit_ibm_runtime": "ibm", "qiskit": "qiskit", "cirq": "cirq", "pytket": "tket",
+    "pennylane": "pennylane",
+}  # fmt: skip
 
 
 def names() -> list[str]:
@@ -29,7 +32,7 @@ def backend(name: str, needs: str | None = None) -> "Backend":
         install = f'run `pip install ".[{name}]"` in the qbnn checkout'
         raise error(
             f"the {name} backend needs {problem.name or problem}, which is not installed",
-            help=install if name in _SDKS.values() else None,
+            help=install if name in (*_SDKS.values(), "pyzx") else None,
         ) from None
     if needs and not hasattr(module, needs):
         raise error(f"the {name} backend does not offer `{needs}`")
@@ -45,4 +48,6 @@ def owner(thing: Any, needs: str) -> tuple["Backend", Any]:
     for package, name in _SDKS.items():
         if package in packages:
             return backend(name, needs), thing
-    raise error(f"expected an object of Qiskit, Cirq or tket, not {type(thing).__name__}")
+    raise error(
+        f"expected an object of Qiskit, Cirq, tket or PennyLane, not {type(thing).__name__}"
+    )

@@ -5,14 +5,17 @@ functions of `Backend`. Every Program that passes either way holds only gates of
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qbnn_ir.ir.program import Program
+
+if TYPE_CHECKING:
+    from qbnn_ir.targets.optimizing import Attempt, Goal
 
 Counts: TypeAlias = dict[str, int]  # shots by weight string: weight i is character i
 Floats: TypeAlias = NDArray[np.float64]
@@ -84,7 +87,10 @@ class Backend(Protocol):
         """The SDK's version."""
 
     def emit(self, program: Program) -> Any:
-        """The SDK's circuit, or text: flat, with symbols and idle qubits kept."""
+        """The SDK's circuit, or text, with symbols, idle qubits and the global phase kept.
+
+        `listing.Listing` lays a program out for this.
+        """
 
     def observables(self, program: Program) -> list[Any]:
         """The program's observables in the SDK's own type, on the qubits that `emit` uses."""
@@ -96,7 +102,10 @@ class Backend(Protocol):
         """What `emit` gives, from what `serialize` gives."""
 
     def read(self, circuit: Any) -> Program:
-        """The reverse of `emit`, up to global phase, for a circuit from anywhere."""
+        """The reverse of `emit`, for a circuit from anywhere. Symbols become parameters."""
+
+    def read_function(self, function: Any, shapes: Mapping[str, int | Sequence[int]]) -> Program:
+        """The same for a Python function that makes a circuit, whose arguments are the symbols."""
 
     def optimize(self, program: Program, seed: int) -> Program:
         """The SDK's strongest stock setting, down to `cx` and one-qubit gates, as one flat Seq.
@@ -104,6 +113,9 @@ class Backend(Protocol):
         The action is kept on every state of the weights with the other qubits at 0, so a bare
         oracle stays right. Idle qubits of `program.width` may be borrowed; none are added.
         """
+
+    def attempts(self, program: Program, goal: "Goal") -> "Iterator[Attempt]":
+        """For `compare`: each setting's result on a flat circuit, the quickest setting first."""
 
     def sample(self, program: Program, shots: int, seed: int | None) -> Counts:
         """Run a program that ends by measuring its weights on the SDK's simulator."""
@@ -116,6 +128,13 @@ class Backend(Protocol):
 
     def sample_on(self, machine: Any, request: Request) -> list[Counts]:
         """Run on one of the SDK's own backend objects, or on the NAME of `backend:NAME`."""
+
+    def sample_rows(self, machine: Any, request: Request, values: Floats) -> list[Counts]:
+        """`sample_on` for programs with parameters: each is compiled once, and run on each row.
+
+        Column j of `values` binds parameter j. The counts of one row come before the next row's.
+        The machine "" is the SDK's simulator. Without this function each row is compiled anew.
+        """
 
     def fetch(self, job: str, wait: bool) -> Job:
         """A job that `sample_on` told its watcher of."""

@@ -55,7 +55,8 @@ def with_angles(program: Program, change: Callable[[Angle], Angle]) -> Program:
             return node._replace(angles=tuple(map(change, node.angles)))
         return node
 
-    return replace(program, body=rewrite(program.body, rule))
+    body = rewrite(program.body, rule)
+    return replace(program, body=body, global_phase=change(program.global_phase))
 
 
 def bound(program: Program, row: Iterable[float]) -> Program:

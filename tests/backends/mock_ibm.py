@@ -25,14 +25,24 @@ class MockService:
         self.submitted = {}
         self.status = "Completed"
         self.connected = True
+        self.loses_reply = False
+        self.tags = {}
 
     def backend(self, name):
         assert name == self.device.name
         return self.device
 
-    def _run(self, program_id, inputs, **_):
+    def _run(self, program_id, inputs, options, **_):
         self.submitted[job_id := f"job{len(self.submitted)}"] = inputs
+        self.tags[job_id] = options["job_tags"]
+        if self.loses_reply:
+            raise ConnectionError("the reply was lost")
         return self.job(job_id)
+
+    def jobs(self, job_tags):
+        if not self.connected:
+            raise ConnectionError("the connection broke")
+        return [self.job(job_id) for job_id, tags in self.tags.items() if tags == job_tags]
 
     def job(self, job_id):
         if job_id not in self.submitted:
@@ -45,9 +55,11 @@ class MockService:
         return {"state": {"status": self.status, "reason": "a reason"}}
 
     def job_results(self, job_id):
+        if self.status == "Failed":
+            return "a reason"
         sent = self.submitted[job_id]
         program, _ = _CODEC.decoder(_CODEC.model.model_validate(sent))
-        circuits = [item.circuit for item in program.items]
+        circuits = [(item.circuit, item.circuit_arguments) for item in program.items]
         results = SamplerV2(seed=1).run(circuits, shots=program.shots).result()
         data = [
             {"results": {name: _tensor(bits) for name, bits in result.data.items()}, "metadata": {}}

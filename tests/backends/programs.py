@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import qbnn_ir as qbnn
-from qbnn_ir.angles import as_angle
+from qbnn_ir.angles import as_angle, evaluate
 from qbnn_ir.ir.gates import GATES
 from qbnn_ir.ir.nodes import Gate, Readout, Seq, gate, seq
 from qbnn_ir.ir.program import Program
@@ -57,7 +57,7 @@ def gates_of(program):
 
 
 def unitary_of(program):
-    return unitary(gates_of(program), program.width)
+    return np.exp(1j * evaluate(program.global_phase)) * unitary(gates_of(program), program.width)
 
 
 def action_on_weights(program):

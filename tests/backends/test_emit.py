@@ -1,10 +1,13 @@
 import json
 import math
 import sys
+from dataclasses import replace
 from fractions import Fraction
 from types import SimpleNamespace
 
 import cirq
+import numpy as np
+import pennylane as qml
 import pytest
 from cirq.contrib.qasm_import import circuit_from_qasm
 from pytket import Circuit, OpType
@@ -42,6 +45,7 @@ LOADERS = {
     "qiskit": ("qiskit", in_qiskit),
     "cirq": ("cirq", cirq.unitary),
     "tket": ("tket", Circuit.get_unitary),
+    "pennylane": ("pennylane", lambda function: qml.matrix(function, range(5))()),
     "qasm2 in strict qiskit": ("qasm2", lambda text: in_qiskit(qasm2.loads(text, strict=True))),
     "qasm2 in cirq": ("qasm2", lambda text: cirq.unitary(circuit_from_qasm(text))),
     "qasm2 in tket": ("qasm2", lambda text: circuit_from_qasm_str(text).get_unitary()),
@@ -52,8 +56,9 @@ LOADERS = {
 @pytest.mark.parametrize("loader", LOADERS)
 def test_every_gate_means_the_same_in_the_sdk(loader):
     target, matrix_of = LOADERS[loader]
-    program = every_gate(seed=1)
-    assert same_up_to_phase(matrix_of(emit(target, program)), unitary_of(program))
+    program = replace(every_gate(seed=1), global_phase=as_angle(0.7))
+    same = same_up_to_phase if target == "qasm2" else np.allclose
+    assert same(matrix_of(emit(target, program)), unitary_of(program))
 
 
 def test_idle_qubits_are_kept_and_wires_stay_in_numerical_order():

@@ -1,15 +1,20 @@
 import io
 import json
+import re
 import socket
 
 import numpy as np
 import pytest
+from qiskit import QuantumCircuit, transpile
+from qiskit_aer import AerSimulator
 from qiskit_ibm_runtime.accounts import AccountNotFoundError
 
 import qbnn_ir as qbnn
 from qbnn_backends import ibm
-from qbnn_backends.qiskit import emit
+from qbnn_backends.ibm import fakes
+from qbnn_backends.qiskit import emit, machines
 from qbnn_ir.ir.nodes import gate
+from qbnn_ir.workflows.circuits.evaluator import Evaluator
 from qbnn_ir.workflows.execution.backends import sample
 from tests.backends.mock_ibm import MockService
 from tests.backends.programs import example, measured, program_of
@@ -99,9 +104,87 @@ def test_a_circuit_outside_the_instruction_set_is_stopped(service, monkeypatch):
     assert not service.submitted
 
 
-def test_a_fake_device_enforces_its_limit_on_shots():
-    with pytest.raises(qbnn.QbnnError, match="too many shots for fake_manila"):
-        sample(measured(program_of([], 1), 1), "ibm:fake_manila", 9_000_000)
+@pytest.mark.parametrize("has_field", [True, False])
+def test_a_devices_max_shots_is_no_limit(service, has_field):
+    service.device.configuration().max_shots = 100_000
+    if not has_field:
+        del service.device.configuration().max_shots
+    program = measured(program_of([gate("x", 0)], 1), 1)
+    assert sample(program, service.device, 200_000, yes=True) == {"1": 200_000}
+
+
+def test_ten_million_shots_a_job_are_the_limit(service):
+    with pytest.raises(qbnn.QbnnError, match="too many shots in one job"):
+        qbnn.compile(qbnn.loads(COSINE)).expectation(
+            [[0], [1]], backend=service.device, shots=3_000_000, yes=True
+        )
+    assert not service.submitted
+
+
+def test_a_lost_reply_finds_the_job_and_does_not_send_it_twice(cli, service):
+    service.loses_reply = True
+    outcome = cli(*RUN, "--shots", 30, "--yes")
+    assert json.loads(outcome.out)["counts"] == {"01": 30}
+    assert list(service.submitted) == ["job0"]
+
+
+def test_a_lost_reply_and_a_broken_connection_leave_a_tag_to_fetch(cli, service):
+    service.loses_reply, service.connected = True, False
+    outcome = cli(*RUN, "--shots", 30, "--yes")
+    assert (outcome.status, "may exist" in outcome.err) == (2, True)
+    service.connected = True
+    tag = re.search(r"qbnn fetch (\S+)`", outcome.err)[1]
+    assert json.loads(cli("fetch", tag, "--json").out)["counts"] == {"01": 30}
+    assert list(service.submitted) == ["job0"]
+    assert "no job with the tag" in cli("fetch", "qbnn-0123").err
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "complaint"),
+    [
+        ("status", "Failed", "failed, so it has no result: a reason"),
+        ("status", "Cancelled", "cancelled"),
+        ("job_results", lambda job_id: "", "result is empty"),
+        ("job_results", lambda job_id: "{}", "result"),
+    ],
+)
+def test_a_job_without_a_result_is_not_to_be_fetched_again(cli, service, field, value, complaint):
+    setattr(service, field, value)
+    for outcome in cli(*RUN, "--yes"), cli("fetch", "job0"):
+        assert (outcome.status, complaint in outcome.err) == (2, True)
+        assert "again" not in outcome.err
+
+
+def test_a_hopeless_noisy_simulation_is_refused_before_transpiling(cli, monkeypatch):
+    monkeypatch.setattr(ibm, "for_machine", lambda *_: pytest.fail("transpiled"))
+    outcome = cli("run", EXAMPLES / "edge2x2.qbnn", "--backend", "ibm:fake_fez")
+    assert (outcome.status, "would give only noise" in outcome.err) == (2, True)
+
+
+def test_a_fake_device_has_all_the_noise_of_the_qubits_in_use():
+    machine = fakes.named("fake_manila")
+    circuit = QuantumCircuit(5, 2)
+    circuit.x(3)
+    for _ in range(30):
+        circuit.cx(3, 4)
+    circuit.measure([3, 4], [0, 1])
+    ours, whole = (
+        simulator.run(circuit, shots=2000, seed_simulator=1).result().get_counts()
+        for simulator in (fakes.simulator(machine, [circuit]), AerSimulator.from_backend(machine))
+    )
+    assert ours == whole and len(ours) == 4
+
+
+def test_rows_and_steps_share_one_transpilation(monkeypatch):
+    calls = []
+    monkeypatch.setattr(
+        machines, "transpile", lambda *a, **k: calls.append(a) or transpile(*a, **k)
+    )
+    evaluator = Evaluator(qbnn.compile(qbnn.loads(COSINE)).compilation, "ibm:fake_manila", 2000)
+    for x in np.linspace(0, 3, 12).reshape(2, 6):
+        expected = 2 * np.cos(x) - np.sin(x)
+        assert evaluator.expectation(x[:, None]) == pytest.approx(expected, abs=0.35)
+    assert len(calls) == 2  # one for each basis
 
 
 def test_a_missing_account_is_explained(cli, monkeypatch):

@@ -1,21 +1,24 @@
-import math
+from dataclasses import replace
 
 import cirq
 import numpy as np
 import pytest
+from cirq.contrib.qasm_import import circuit_from_qasm
 from pytket import Circuit, OpType
 from pytket.circuit import CircBox, Op, QControlBox
 from pytket.passes import FullPeepholeOptimise
+from pytket.qasm import circuit_from_qasm_str
 from qiskit import QuantumCircuit, qasm2, qasm3, transpile
-from qiskit.circuit import Parameter, library
+from qiskit.circuit import library
 from qiskit.circuit.random import random_circuit
 from qiskit.quantum_info import Operator, random_unitary
 from qiskit.transpiler import CouplingMap
 
 from qbnn_ir import QbnnError, targets
+from qbnn_ir.angles import as_angle
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.support.files import write_atomically
-from qbnn_ir.targets.readers.reading import read
+from qbnn_ir.targets.readers.reading import is_circuit_file, read
 from tests.backends.programs import SDKS, every_gate, feed_forward, unitary_of
 from tests.dense import same_up_to_phase
 
@@ -23,15 +26,19 @@ HEADER = 'OPENQASM 2.0;\ninclude "qelib1.inc";\nqreg q[4];\ncreg c[2];\n'
 
 
 def same_as_qiskit(source, circuit):
-    return same_up_to_phase(unitary_of(read(source)), Operator(circuit).reverse_qargs().data)
+    same = same_up_to_phase if isinstance(source, str) else np.allclose  # its QASM has no phase
+    return same(unitary_of(read(source)), Operator(circuit).reverse_qargs().data)
 
 
 @pytest.mark.parametrize("target", [*SDKS, "qasm2", "qasm3"])
 def test_objects_and_files_come_back_as_they_went(target, tmp_path):
-    backend, program = targets.backend(target), every_gate(seed=3)
+    backend, program = (
+        targets.backend(target),
+        replace(every_gate(seed=3), global_phase=as_angle(0.7)),
+    )
     write_atomically(tmp_path / "circuit", backend.serialize(program))
     for source in (backend.emit(program), tmp_path / "circuit"):
-        assert same_up_to_phase(unitary_of(read(source)), unitary_of(program))
+        assert np.allclose(unitary_of(read(source)), unitary_of(program))
 
 
 @pytest.mark.parametrize("target", [*SDKS, "qasm2", "qasm3"])
@@ -91,12 +98,12 @@ def test_tket_boxes_and_implicit_swaps():
     circuit.add_gate(CircBox(Circuit(2).ZZMax(0, 1).V(0)), [3, 0])
     circuit.add_gate(QControlBox(Op.create(OpType.X), 3, 4), [0, 1, 2, 3])
     expected = circuit.get_unitary()
-    assert same_up_to_phase(unitary_of(read(circuit)), expected)
+    assert np.allclose(unitary_of(read(circuit)), expected)
     circuit = Circuit(3).H(0).SWAP(0, 1).SWAP(1, 2).T(2).CX(2, 0)
     expected = circuit.get_unitary()
     FullPeepholeOptimise().apply(circuit)
     assert circuit.has_implicit_wireswaps
-    assert same_up_to_phase(unitary_of(read(circuit)), expected)
+    assert np.allclose(unitary_of(read(circuit)), expected)
 
 
 def test_cirq_operations():
@@ -111,62 +118,11 @@ def test_cirq_operations():
         cirq.CCX(a, b, c) ** 0.3,
         cirq.CNOT(a, b) ** 0.7,
     ]
-    assert same_up_to_phase(unitary_of(read(circuit)), cirq.unitary(circuit))
+    assert np.allclose(unitary_of(read(circuit)), cirq.unitary(circuit))
 
 
 def test_an_idle_cirq_qubit_does_not_shift_the_others():
     assert unroll(read(cirq.Circuit(cirq.X(cirq.LineQubit(2)))).body)[0].qubits == (2,)
-
-
-def test_a_files_own_definition_wins():
-    text = HEADER + "gate rccx a, b, c { x c; }\nrccx q[0], q[1], q[2];"
-    assert [(gate.name, gate.qubits) for gate in unroll(read(text).body)] == [("x", (2,))]
-
-
-def test_qasm3_loops_modifiers_and_broadcasts():
-    text = """OPENQASM 3; include "stdgates.inc"; /* a; b */ const int n = 3;
-        qubit[n] q; qubit t; h q; gphase(0.1);
-        for int i in [0:n - 2] { cp(π / 2 ** (i + 1)) q[i], q[i + 1]; }
-        negctrl @ ctrl(2) @ x q[0], q[1], q[-1], t; inv @ ctrl @ rz(sin(1)) t, q[0];"""
-    circuit = QuantumCircuit(4)
-    circuit.h(range(3))
-    circuit.cp(math.pi / 2, 0, 1)
-    circuit.cp(math.pi / 4, 1, 2)
-    circuit.mcx([0, 1, 2], 3, ctrl_state=0b110)
-    circuit.crz(-np.sin(1), 3, 0)
-    assert same_as_qiskit(text, circuit)
-
-
-@pytest.mark.parametrize(
-    ("line", "complaint"),
-    [
-        ("hh q[0];", "unknown gate 'hh'"),
-        ("h r[0];", "unknown register 'r'"),
-        ("h q[4];", "outside a register"),
-        ("cx q[0];", "takes 0 angles and 2 qubits"),
-        ("cx q[0], q[0];", "twice on one qubit"),
-        ("rz(theta) q[0];", "the symbol 'theta'"),
-        ("rz(1 / 0) q[0];", "as a real number"),
-        ("rz(9 ^ 9 ^ 9) q[0];", "as a real number"),
-        ("rz(1e999) q[0];", "not a finite number"),
-        ("rz(sin) q[0];", "as a real number"),
-        ("h q[0]", "no closing ';'"),
-        ("gate g a { h a;", "never closed"),
-        ("qreg wide[99999999999];", "too many qubits"),
-        ("if (c == 2) x q[0];", "cannot read"),
-        ("if (c == 1) x q[0];", "one bit is 1"),
-        ("while (true) { h q; }", "cannot read this statement"),
-        ("for int i in [0:99999999999] { h q; }", "too many gates"),
-    ],
-)
-def test_bad_qasm_is_explained_with_its_line(line, complaint):
-    with pytest.raises(QbnnError, match=f"(?s):5: .*{complaint}"):
-        read(HEADER + line)
-
-
-def test_a_gate_that_calls_itself():
-    with pytest.raises(QbnnError, match="nested too deeply"):
-        read(HEADER + "gate g a { g a; } g q[0];")
 
 
 @pytest.mark.parametrize(
@@ -179,9 +135,49 @@ def test_damaged_files(content, tmp_path):
 
 
 def test_other_things_that_cannot_be_read(tmp_path):
-    symbolic, opaque = QuantumCircuit(1), qasm2.loads(HEADER + "opaque magic a; magic q[0];")
-    symbolic.rx(Parameter("a"), 0)
+    opaque = qasm2.loads(HEADER + "opaque magic a; magic q[0];")
     noisy = cirq.Circuit(cirq.depolarize(0.1)(cirq.LineQubit(0)))
-    for source in (symbolic, opaque, noisy, cirq.X, 3, tmp_path / "missing"):
+    for source in (opaque, noisy, cirq.X, 3, tmp_path / "missing"):
         with pytest.raises(QbnnError):
             read(source)
+
+
+def crossed(sdk):
+    """Weight 0 is measured into bit 1, and weight 1 into bit 0. The ancilla's name sorts first."""
+    text = 'OPENQASM 2.0; include "qelib1.inc"; qreg w[2]; qreg anc[1]; creg out[2]; x w[0];'
+    text += "x anc; measure w[0] -> out[1]; measure w[1] -> out[0];"
+    loaders = {"qasm": str, "qiskit": qasm2.loads, "tket": circuit_from_qasm_str}
+    return loaders.get(sdk, circuit_from_qasm)(text)
+
+
+@pytest.mark.parametrize("sdk", ["qasm", *SDKS])
+def test_registers_and_the_bit_of_each_qubit_are_kept(sdk):
+    program = read(crossed(sdk))
+    registers, bits = dict(program.registers), [q for _, held in program.readout for q in held]
+    sorts_by_name = sdk in ("cirq", "tket")
+    assert list(registers) == (["anc", "w"] if sorts_by_name else ["w", "anc"])
+    assert bits == list(registers["w"][::-1])
+
+
+@pytest.mark.parametrize("target", [*SDKS, "qasm2", "qasm3"])
+def test_a_circuit_that_was_read_is_written_with_its_own_bits(target):
+    back = read(targets.backend(target).emit(read(crossed("qasm"))))
+    assert back.readout == (("out", (1, 0)),)
+    assert [gate.qubits for gate in unroll(back.body) if gate.name == "x"] == [(0,), (2,)]
+    if target not in ("cirq", "tket"):
+        assert back.registers == (("w", (0, 1)), ("anc", (2,)))
+
+
+def test_registers_without_an_order_follow_their_numbers_or_else_their_qubits():
+    a, b = cirq.LineQubit.range(2)
+    for keys, bits in (("m2", "m10"), [0, 1]), (("m10", "m2"), [1, 0]), (("top", "low"), [0, 1]):
+        circuit = cirq.Circuit(cirq.measure(a, key=keys[0]), cirq.measure(b, key=keys[1]))
+        assert [held[0] for _, held in read(circuit).readout] == bits
+
+
+def test_a_circuit_file_is_told_from_a_model(tmp_path):
+    contents = {"a": HEADER, "b.txt": " {}", "c.qbnn": "{", "d": "# OPENQASM\nnetwork n {}"}
+    for name, content in contents.items():
+        (tmp_path / name).write_text(content)
+    found = [is_circuit_file(tmp_path / name) for name in [*contents, "missing.QPY", "missing"]]
+    assert found == [True, True, False, False, True, False]

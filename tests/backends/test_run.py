@@ -85,7 +85,7 @@ def test_a_wide_search_runs_as_a_matrix_product_state(sdk):
 @pytest.mark.parametrize("sdk", SDKS)
 def test_what_will_not_fit_is_refused(sdk):
     with pytest.raises(qbnn.QbnnError, match=r"(?s)of memory for these 100 qubits.*native"):
-        sample(measured(program_of([], 100), 45), sdk, 1)
+        sample(measured(program_of([gate("cx", q, 99 - q) for q in range(45)], 100), 45), sdk, 1)
 
 
 def test_tket_names_what_it_needs_beyond_its_own_simulator(monkeypatch):

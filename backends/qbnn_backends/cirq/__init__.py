@@ -2,12 +2,13 @@
 
 import importlib.metadata
 
-from qbnn_backends.cirq.compiler import optimize
+from qbnn_backends.cirq.compiler import attempts, optimize
 from qbnn_backends.cirq.emitter import emit, observables, serialize
 from qbnn_backends.cirq.reader import deserialize, read
 from qbnn_backends.cirq.simulator import expectation, probabilities, sample, sample_on
 
 __all__ = [
+    "attempts",
     "deserialize",
     "emit",
     "expectation",

@@ -1,5 +1,6 @@
 """Programs as Cirq circuits."""
 
+import cmath
 import math
 from collections.abc import Callable
 from functools import partial
@@ -8,17 +9,13 @@ from typing import Any
 import cirq
 
 from qbnn_backends.sympy_angles import sympy_angles
-from qbnn_ir.ir.gates import decompose
+from qbnn_ir.angles import ZERO
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
-from qbnn_ir.targets.listing import (
-    RESULT_REGISTER,
-    Listing,
-    flag_register,
-    layout_remark,
-    placed_observables,
-)
-from qbnn_ir.targets.sdk import check_room
+from qbnn_ir.ir.walk import on_qubits
+from qbnn_ir.targets.listing import Listing, layout_remark, placed_observables
+from qbnn_ir.targets.registers import flag_register
+from qbnn_ir.targets.sdk import check_room, exactly
 from qbnn_ir.targets.symbols import cannot_hold
 
 FIXED_GATES = {
@@ -71,19 +68,45 @@ def emit(program: Program) -> Any:
         return kind.on(*qubits)
 
     def operations(gate: Gate) -> list[Any]:
-        parts = decompose(gate, lambda part: part.name in FIXED_GATES or part.name in _ROTATIONS)
-        return [operation(part) for part in parts]
+        return list(map(operation, exactly(gate, (FIXED_GATES.keys() | _ROTATIONS).__contains__)))
 
-    # Cirq forgets a qubit that nothing acts on.
-    used = {qubit for run in listing.runs for gate in run.gates for qubit in gate.qubits}
-    idle = set(program.layout or range(program.width)) - used - set(listing.results.values())
-    moments = [cirq.Moment(cirq.I(wires[qubit]) for qubit in sorted(idle))] if idle else []
+    def define(name: str, body: list[Any]) -> Any:
+        return cirq.CircuitOperation(cirq.FrozenCircuit(body)).with_tags(name)
+
+    moments = []
     for run, repeats in listing.translated(operations):
         moments += list(cirq.Circuit(run).moments) * repeats
-    if listing.results:
-        measured = [wires[qubit] for qubit in listing.results.values()]
-        moments.append(cirq.Moment(cirq.measure(*measured, key=RESULT_REGISTER)))
-    return cirq.Circuit(moments, tags=[layout_remark(program)] if program.layout else [])
+    calls = listing.defined(lambda gate: operations(on_qubits(gate, listing.call_qubits)), define)
+    moments += map(cirq.Moment, calls)
+    moments += _measurements(listing, wires)
+    # Cirq forgets a qubit that nothing acts on.
+    used = {qubit for moment in {id(m): m for m in moments}.values() for qubit in moment.qubits}
+    opening = [cirq.I(wires[qubit]) for qubit in listing.call_qubits if wires[qubit] not in used]
+    if program.global_phase != ZERO:
+        opening += _global_phase(radians(program.global_phase), wires[listing.call_qubits[0]])
+    tags = [layout_remark(program)] if program.layout else []
+    return cirq.Circuit([*cirq.Circuit(opening).moments, *moments], tags=tags)
+
+
+def _measurements(listing: Listing, wires: list[Any]) -> list[Any]:
+    """A key is a register, whose bits Cirq numbers in the order of the measurement's qubits."""
+    moments = []
+    for name, size in listing.bit_registers:
+        results = [result for result in listing.results if result.register == name]
+        if len({result.qubit for result in results}) == size:
+            moments.append(cirq.Moment(cirq.measure([wires[r.qubit] for r in results], key=name)))
+        else:
+            moments += (
+                cirq.Moment(cirq.measure(wires[q], key=f"{name}_{bit}")) for q, _, bit in results
+            )
+    return moments
+
+
+def _global_phase(radians: Any, wire: Any) -> list[Any]:
+    if isinstance(radians, float):
+        return [cirq.global_phase_operation(cmath.exp(1j * radians))]
+    # Cirq's JSON has no exponential. These two differ only by the phase.
+    return [_power(cirq.ZPowGate, radians, shift=1)(wire), _power(cirq.ZPowGate, -radians)(wire)]
 
 
 def observables(program: Program) -> list[Any]:

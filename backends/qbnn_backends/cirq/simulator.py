@@ -8,14 +8,16 @@ import numpy as np
 from qbnn_backends.cirq.emitter import emit, observables
 from qbnn_ir.ir.program import Program
 from qbnn_ir.support.diagnostics import error
-from qbnn_ir.targets.listing import RESULT_REGISTER
+from qbnn_ir.support.progress import working
 from qbnn_ir.targets.protocol import Counts, Floats, Request
+from qbnn_ir.targets.registers import RESULT_REGISTER
 from qbnn_ir.targets.sdk import (
     AMPLITUDE_BYTES,
     check_memory,
     tally,
     weight_probabilities,
     without_results,
+    writable_size,
 )
 from qbnn_ir.targets.symbols import symbol_names
 
@@ -26,6 +28,7 @@ def sample(program: Program, shots: int, seed: int | None = None) -> Counts:
     return _sample(_simulator(program, seed), program, shots)
 
 
+@working("running")
 def sample_on(machine: Any, request: Request) -> list[Counts]:
     """A sampler is seeded when it is made, so the request's seed is not used."""
     if not isinstance(machine, cirq.Sampler):
@@ -49,9 +52,8 @@ def expectation(program: Program, values: Floats) -> Floats:
 
 
 def _simulator(program: Program, seed: int | None) -> Any:
-    check_memory(
-        "Cirq's simulator", program.width, _STATE_COPIES * AMPLITUDE_BYTES << program.width
-    )
+    writable_size(program)
+    check_memory("Cirq's simulator", program, _STATE_COPIES * AMPLITUDE_BYTES << program.width)
     return cirq.Simulator(dtype=np.complex128, seed=seed)  # the default is single precision
 
 

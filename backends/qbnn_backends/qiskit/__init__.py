@@ -3,13 +3,14 @@
 import importlib.metadata
 
 from qbnn_backends.qiskit.aer import Aer
-from qbnn_backends.qiskit.compiler import optimize
+from qbnn_backends.qiskit.compiler import attempts, optimize
 from qbnn_backends.qiskit.emitter import emit, observables, serialize
-from qbnn_backends.qiskit.machines import sample_on
+from qbnn_backends.qiskit.machines import sample_on, sample_rows
 from qbnn_backends.qiskit.reader import deserialize, read
 from qbnn_backends.qiskit.router import device, lattice, route
 
 __all__ = [
+    "attempts",
     "deserialize",
     "device",
     "emit",
@@ -22,6 +23,7 @@ __all__ = [
     "route",
     "sample",
     "sample_on",
+    "sample_rows",
     "serialize",
     "version",
 ]

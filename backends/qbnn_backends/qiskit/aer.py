@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from qiskit import transpile
@@ -13,8 +13,24 @@ from qbnn_backends.qiskit.emitter import observables
 from qbnn_ir.ir.program import Program
 from qbnn_ir.support.diagnostics import error
 from qbnn_ir.targets.protocol import Counts, Floats
-from qbnn_ir.targets.sdk import AMPLITUDE_BYTES, check_memory, without_results
+from qbnn_ir.targets.sdk import (
+    AMPLITUDE_BYTES,
+    bond_bound,
+    check_memory,
+    stoppably,
+    without_results,
+    writable_size,
+)
 from qbnn_ir.targets.symbols import symbol_names
+
+T = TypeVar("T")
+
+_SMALL = 12  # qubits, up to which a state vector is quicker whatever the bonds
+
+
+class _Method(NamedTuple):
+    name: str
+    amplitudes: int  # a gate's work
 
 
 @dataclass(frozen=True)
@@ -22,51 +38,90 @@ class Aer:
     to_circuit: Callable[[Program], Any]
 
     def sample(self, program: Program, shots: int, seed: int | None = None) -> Counts:
-        simulator, circuit = self._prepare(program)
-        totals: Counter[str] = Counter()
-        result = _run(simulator, circuit, shots=shots, seed_simulator=seed)
-        for bits, count in result.get_counts().items():
-            totals[bits.split()[-1][::-1]] += count  # the first bit of all is printed last
-        return dict(sorted(totals.items()))
+        return self.sample_rows(program, np.empty((1, 0)), shots, seed)[0]
+
+    def sample_rows(
+        self, program: Program, values: Floats, shots: int, seed: int | None
+    ) -> list[Counts]:
+        return _stoppably(self._sample_rows, program, len(values), values, shots, seed)
 
     def probabilities(self, program: Program) -> Floats:
-        simulator, circuit = self._prepare(without_results(program))
-        check_memory("Aer", program.width, AMPLITUDE_BYTES << program.weight_count)
+        check_memory("Aer", program, AMPLITUDE_BYTES << program.weight_count)
+        return _stoppably(self._probabilities, program, 1)
+
+    def expectation(self, program: Program, values: Floats) -> Floats:
+        return _stoppably(self._expectation, program, len(values), values)
+
+    def _sample_rows(
+        self, program: Program, method: str, values: Floats, shots: int, seed: int | None
+    ) -> list[Counts]:
+        simulator, circuit = self._prepare(program, method)
+        result = _run(
+            simulator, bound_rows(circuit, program, values), shots=shots, seed_simulator=seed
+        )
+        return weight_counts(result, len(values), program.weight_count)
+
+    def _probabilities(self, program: Program, method: str) -> Floats:
+        simulator, circuit = self._prepare(without_results(program), method)
         circuit.save_probabilities(range(program.weight_count))
         result = _run(simulator, circuit, shots=1, seed_simulator=0)
         return np.asarray(result.data()["probabilities"])
 
-    def expectation(self, program: Program, values: Floats) -> Floats:
-        simulator, circuit = self._prepare(program)
+    def _expectation(self, program: Program, method: str, values: Floats) -> Floats:
+        simulator, circuit = self._prepare(program, method)
         labels = [str(index) for index in range(len(program.observables))]
         for label, observable in zip(labels, observables(program), strict=True):
             circuit.save_expectation_value(observable, circuit.qubits, label=label)
-        # Aer's own `parameter_binds` gives wrong angles to controlled rotations, with no error.
-        names = symbol_names(program).values()
-        rows = (dict(zip(names, row, strict=True)) for row in values.tolist())
-        result = _run(simulator, [circuit.assign_parameters(row) for row in rows], shots=1)
+        result = _run(simulator, bound_rows(circuit, program, values), shots=1)
         return np.array([[result.data(i)[label] for label in labels] for i in range(len(values))])
 
-    def _prepare(self, program: Program) -> tuple[Any, Any]:
-        simulator = AerSimulator(method=_method(program))
+    def _prepare(self, program: Program, method: str) -> tuple[Any, Any]:
+        simulator = AerSimulator(method=method)
         circuit = self.to_circuit(program)
         simulator.set_max_qubits(circuit.num_qubits)  # the default is a guess from the memory
         # Higher levels round small angles away, and turn swaps into a layout.
         return simulator, transpile(circuit, simulator, optimization_level=0)
 
 
-def _method(program: Program) -> str:
-    """A state vector, unless a matrix-product state is sure to be less work.
+def by_parameter(circuit: Any, program: Program, values: Floats) -> Floats:
+    """The columns of `values` in the order of the circuit's own parameters."""
+    column = {name: index for index, name in enumerate(symbol_names(program).values())}
+    return values[:, [column[parameter.name] for parameter in circuit.parameters]]
 
-    In a search every other qubit follows from the weights, whose number therefore bounds each bond.
-    """
+
+def bound_rows(circuit: Any, program: Program, values: Floats) -> list[Any]:
+    """Aer's own `parameter_binds` gives wrong angles to controlled rotations, with no error."""
+    rows = by_parameter(circuit, program, values).tolist()
+    return [circuit.assign_parameters(row) if row else circuit for row in rows]
+
+
+def weight_counts(result: Any, circuits: int, weight_count: int) -> list[Counts]:
+    """Qiskit prints the first bit last, and the weights are the first bits."""
+    tallies = []
+    for index in range(circuits):
+        totals: Counter[str] = Counter()
+        for bits, count in result.get_counts(index).items():
+            totals[bits.replace(" ", "")[: -weight_count - 1 : -1]] += count
+        tallies.append(dict(sorted(totals.items())))
+    return tallies
+
+
+def _stoppably(function: Callable[..., T], program: Program, rows: int, *arguments: Any) -> T:
+    name, amplitudes = _method(program)
+    return stoppably(
+        rows * writable_size(program).gates, amplitudes, function, program, name, *arguments
+    )
+
+
+def _method(program: Program) -> _Method:
+    """A state vector, unless a matrix-product state is sure to be less work."""
     width = program.width
-    bond = 2 ** min(program.weight_count or width, width // 2)
+    bond = bond_bound(program) if width > _SMALL else 2**width
     if width * bond**3 >= 2**width:
-        check_memory("Aer", width, AMPLITUDE_BYTES << width)
-        return "statevector"
-    check_memory("Aer", width, 2 * AMPLITUDE_BYTES * width * bond**2)
-    return "matrix_product_state"
+        check_memory("Aer", program, AMPLITUDE_BYTES << width)
+        return _Method("statevector", 2**width)
+    check_memory("Aer", program, 2 * AMPLITUDE_BYTES * width * bond**2)
+    return _Method("matrix_product_state", width * bond**3)
 
 
 def _run(simulator: Any, circuits: Any, **options: Any) -> Any:

@@ -1,19 +1,22 @@
 """Programs as QuantumCircuits."""
 
 import io
+from functools import partial
 from operator import methodcaller
 from typing import Any
 
-from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qpy
+from qiskit import AncillaRegister, ClassicalRegister, QuantumCircuit, QuantumRegister, qpy
 from qiskit.circuit import CircuitInstruction, IfElseOp, Measure, Parameter, library
+from qiskit.circuit import Gate as CustomGate
 from qiskit.quantum_info import SparsePauliOp
 from qiskit.transpiler import Layout, TranspileLayout
 
-from qbnn_ir.ir.gates import GATES, decompose
+from qbnn_ir.ir.gates import GATES
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
-from qbnn_ir.targets.listing import RESULT_REGISTER, Listing, flag_register, placed_observables
-from qbnn_ir.targets.sdk import check_room
+from qbnn_ir.targets.listing import Listing, placed_observables
+from qbnn_ir.targets.registers import ANCILLA_REGISTER, flag_register
+from qbnn_ir.targets.sdk import check_room, exactly
 from qbnn_ir.targets.symbols import ARITHMETIC, symbol_names, translate
 
 # Qiskit's names are the table's, but for `u`.
@@ -30,14 +33,18 @@ _FUNCTIONS: dict[str, Any] = {**ARITHMETIC, **{name: methodcaller(name) for name
 
 def emit(program: Program) -> Any:
     listing = Listing.of(program)
-    results = ClassicalRegister(listing.bit_count, RESULT_REGISTER)
+    results = {name: ClassicalRegister(size, name) for name, size in listing.bit_registers}
     flags = {qubit: ClassicalRegister(1, flag_register(qubit)) for qubit in listing.flags}
-    registers = [results, *flags.values()] if listing.results else flags.values()
-    circuit = QuantumCircuit(QuantumRegister(listing.width, "q"), *registers, name=program.name)
-    wires = list(circuit.qubits)
+    # Qiskit's own Grover operator leaves an AncillaRegister out of its reflection.
+    registers = [
+        (AncillaRegister if name == ANCILLA_REGISTER else QuantumRegister)(size, name)
+        for name, size in listing.registers
+    ]
+    circuit = QuantumCircuit(*registers, *results.values(), *flags.values(), name=program.name)
     parameters = {symbol: Parameter(name) for symbol, name in symbol_names(program).items()}
+    radians = partial(translate, target="Qiskit", variables=parameters, functions=_FUNCTIONS)
 
-    def instructions(gate: Gate) -> list[Any]:
+    def instructions(gate: Gate, wires: list[Any]) -> list[Any]:
         qubits = [wires[qubit] for qubit in gate.qubits]
         match gate.name:
             case "measure":
@@ -46,21 +53,30 @@ def emit(program: Program) -> Any:
                 return [_conditional(flags[gate.qubits[0]], library.XGate(), qubits)]
             case "if_cz":
                 return [_conditional(flags[gate.qubits[0]], library.CZGate(), qubits[1:])]
-        if (parts := decompose(gate, lambda part: part.name in GATE_CLASSES)) != [gate]:
-            return [step for part in parts for step in instructions(part)]
-        angles = [translate(angle, "Qiskit", parameters, _FUNCTIONS) for angle in gate.angles]
+        if (parts := exactly(gate, GATE_CLASSES.__contains__)) != [gate]:
+            return [step for part in parts for step in instructions(part, wires)]
+        angles = map(radians, gate.angles)
         if gate.name in _CONTROLLED:
             return [CircuitInstruction(_controlled(gate.name, len(qubits) - 1, *angles), qubits)]
         return [CircuitInstruction(GATE_CLASSES[gate.name](*angles), qubits)]
 
-    for run, repeats in listing.translated(instructions):
-        piece = circuit.copy_empty_like()
-        for instruction in run:
-            piece._append(instruction)  # documented as the fast path for checked input
+    blank = QuantumCircuit(program.width)
+    wires, formal = list(circuit.qubits), list(blank.qubits)
+
+    def define(name: str, body: list[Any]) -> Any:
+        routine = CustomGate(name, program.width, [])
+        routine.definition = _filled(blank, body)
+        return CircuitInstruction(routine, formal)
+
+    for run, repeats in listing.translated(partial(instructions, wires=wires)):
+        piece = _filled(circuit, run)
         for _ in range(repeats):
             circuit.compose(piece, inplace=True, copy=False)
-    for bit, qubit in listing.results.items():
-        circuit.measure(qubit, results[bit])
+    for call in listing.defined(partial(instructions, wires=formal), define):
+        circuit._append(call.replace(qubits=[wires[qubit] for qubit in listing.call_qubits]))
+    for qubit, register, bit in listing.results:
+        circuit.measure(qubit, results[register][bit])
+    circuit.global_phase = radians(program.global_phase)
     if program.layout:
         circuit._layout = _transpile_layout(program.layout, wires)  # Qiskit has no setter
     return circuit
@@ -81,6 +97,13 @@ def serialize(program: Program) -> bytes:
     stream = io.BytesIO()
     qpy.dump(emit(program), stream)
     return stream.getvalue()
+
+
+def _filled(like: Any, instructions: list[Any]) -> Any:
+    circuit = like.copy_empty_like()
+    for instruction in instructions:
+        circuit._append(instruction)  # documented as the fast path for checked input
+    return circuit
 
 
 def _controlled(name: str, controls: int, *angles: Any) -> Any:

@@ -2,12 +2,13 @@
 
 import importlib.metadata
 
-from qbnn_backends.tket.compiler import optimize
+from qbnn_backends.tket.compiler import attempts, optimize
 from qbnn_backends.tket.emitter import emit, observables, serialize
 from qbnn_backends.tket.reader import deserialize, read
 from qbnn_backends.tket.simulator import expectation, probabilities, sample, sample_on
 
 __all__ = [
+    "attempts",
     "deserialize",
     "emit",
     "expectation",

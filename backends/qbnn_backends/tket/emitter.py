@@ -2,22 +2,24 @@
 
 import json
 import math
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 from pytket import Bit, Circuit, OpType, Qubit
+from pytket.circuit import CircBox
 
 from qbnn_backends.sympy_angles import sympy_angles
-from qbnn_ir.ir.gates import decompose
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
-from qbnn_ir.targets.listing import (
-    RESULT_REGISTER,
-    Listing,
+from qbnn_ir.targets.listing import Listing, layout_remark, placed_observables
+from qbnn_ir.targets.registers import (
+    QUBIT_REGISTER,
+    Register,
+    addresses,
     flag_register,
-    layout_remark,
-    placed_observables,
+    qubit_registers,
 )
-from qbnn_ir.targets.sdk import check_room
+from qbnn_ir.targets.sdk import check_room, exactly
 
 _TYPE_NAMES = {
     "x": "X", "y": "Y", "z": "Z", "h": "H", "s": "S", "sdg": "Sdg", "t": "T", "tdg": "Tdg",
@@ -33,13 +35,16 @@ _CONSTANTS = (
     "True", "False", "Piecewise",
 )  # fmt: skip
 
+Command: TypeAlias = tuple[tuple[Any, ...], dict[str, Any]]  # the arguments of `add_gate`
+
 
 def emit(program: Program) -> Any:
     listing = Listing.of(program)
     radians = sympy_angles(program, "tket", _CONSTANTS)
-    wires = [Qubit(qubit) for qubit in range(listing.width)]
+    registers = _sorted_registers(program)
+    wires, formal = _wires(program), [Qubit(qubit) for qubit in range(program.width)]
 
-    def command(gate: Gate) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    def command(gate: Gate, wires: list[Any]) -> Command:
         qubits = [wires[qubit] for qubit in gate.qubits]
         if gate.name in OP_TYPES:
             half_turns = [radians(angle) / math.pi for angle in gate.angles]
@@ -53,44 +58,49 @@ def emit(program: Program) -> Any:
                 return (OpType.X, qubits), condition
         return (OpType.CZ, qubits[1:]), condition
 
-    def commands(gate: Gate) -> list[tuple[tuple[Any, ...], dict[str, Any]]]:
-        if gate.name == "mcp":
-            # tket has no such gate: the phase is a controlled rz, and half of it on the controls.
-            (angle,), (*controls, target) = gate.angles, gate.qubits
-            if not controls:
-                return commands(Gate("p", (target,), (angle,)))
-            turn = OpType.CnRz, [radians(angle) / math.pi], [wires[q] for q in gate.qubits]
-            return [(turn, {}), *commands(Gate("mcp", tuple(controls), (angle / 2,)))]
-        return [command(part) for part in decompose(gate, lambda part: part.name in OP_TYPES)]
+    def commands(gate: Gate, wires: list[Any]) -> list[Command]:
+        if gate.name != "mcp":
+            return [command(part, wires) for part in exactly(gate, OP_TYPES.__contains__)]
+        # tket has no such gate: the phase is a controlled rz, and half of it on the controls.
+        (angle,), (*controls, target) = gate.angles, gate.qubits
+        if not controls:
+            return commands(Gate("p", (target,), (angle,)), wires)
+        turn = OpType.CnRz, [radians(angle) / math.pi], [wires[q] for q in gate.qubits]
+        return [(turn, {}), *commands(Gate("mcp", tuple(controls), (angle / 2,)), wires)]
 
     def blank() -> Any:
-        circuit = Circuit(
-            listing.width, name=layout_remark(program) if program.layout else program.name
-        )
-        if listing.results:
-            circuit.add_c_register(RESULT_REGISTER, listing.bit_count)
+        circuit = Circuit(name=layout_remark(program) if program.layout else program.name)
+        for name, size in registers:
+            circuit.add_q_register(name, size)
+        for name, size in listing.bit_registers:
+            circuit.add_c_register(name, size)
         for qubit in listing.flags:
             circuit.add_c_register(flag_register(qubit), 1)
         return circuit
 
+    def define(name: str, body: list[Command]) -> Command:
+        return (CircBox(_filled(Circuit(program.width, name=name), body)), formal), {}
+
     circuit = blank()
-    for run, repeats in listing.translated(commands):
-        piece = blank()
-        for arguments, keywords in run:
-            piece.add_gate(*arguments, **keywords)
+    for run, repeats in listing.translated(partial(commands, wires=wires)):
+        piece = _filled(blank(), run)
         for _ in range(repeats):
             circuit.append(piece)
-    for bit, qubit in listing.results.items():
-        circuit.Measure(wires[qubit], Bit(RESULT_REGISTER, bit))
-    return circuit
+    for (box, _), _ in listing.defined(partial(commands, wires=formal), define):
+        circuit.add_gate(box, [wires[qubit] for qubit in listing.call_qubits])
+    for qubit, register, bit in listing.results:
+        circuit.Measure(wires[qubit], Bit(register, bit))
+    return circuit.add_phase(radians(program.global_phase) / math.pi)
 
 
 def observables(program: Program) -> list[Any]:
     from pytket.pauli import Pauli, QubitPauliString
     from pytket.utils import QubitPauliOperator
 
+    wires = _wires(program)
+
     def product(letters: dict[int, str]) -> Any:
-        return QubitPauliString({Qubit(qubit): Pauli[letter] for qubit, letter in letters.items()})
+        return QubitPauliString({wires[qubit]: Pauli[letter] for qubit, letter in letters.items()})
 
     return [
         QubitPauliOperator({product(letters): factor for letters, factor in terms})
@@ -101,3 +111,21 @@ def observables(program: Program) -> list[Any]:
 def serialize(program: Program) -> str:
     check_room("tket", program, bytes_a_gate=2_600)
     return json.dumps(emit(program).to_dict())
+
+
+def _sorted_registers(program: Program) -> list[Register]:
+    """tket orders qubits by name, so names that would change their order are given up."""
+    registers = qubit_registers(program)
+    return (
+        registers if registers == sorted(registers) else [Register(QUBIT_REGISTER, program.width)]
+    )
+
+
+def _wires(program: Program) -> list[Any]:
+    return [Qubit(*address) for address in addresses(_sorted_registers(program))]
+
+
+def _filled(circuit: Any, commands: list[Command]) -> Any:
+    for arguments, keywords in commands:
+        circuit.add_gate(*arguments, **keywords)
+    return circuit

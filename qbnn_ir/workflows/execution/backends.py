@@ -6,25 +6,31 @@
 import json
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from qbnn_ir import targets
-from qbnn_ir.angles import Angle, Symbol, evaluate, show, symbols
+from qbnn_ir.angles import Symbol
 from qbnn_ir.ir.nodes import Readout
 from qbnn_ir.ir.program import Program
+from qbnn_ir.support.checks import whole
 from qbnn_ir.support.diagnostics import error, unknown
 from qbnn_ir.support.limits import Limit
+from qbnn_ir.support.progress import working
 from qbnn_ir.targets.protocol import Backend, Counts, Floats, Request
-from qbnn_ir.targets.symbols import bound, with_angles
-from qbnn_ir.workflows.execution.shots import Estimate, estimate, settings
+from qbnn_ir.targets.symbols import bound
+from qbnn_ir.workflows.execution.shots import Estimate, estimate
+from qbnn_ir.workflows.execution.templates import Template
 
 DEVICE_SHOTS = 4096
 NOTE_VERSION = 1
 SHOTS = Limit("shots for an SDK or a device", 10_000_000, "use `--backend native`")
+_TEMPLATES: WeakKeyDictionary[Program, Template] = WeakKeyDictionary()
 
 
 def is_simulator(backend: Any) -> bool:
@@ -34,7 +40,9 @@ def is_simulator(backend: Any) -> bool:
 
 def probabilities(program: Program, backend: str) -> Floats:
     """The exact chance of each weight string, where weight `i` is bit `i` of the index."""
-    return _simulator(backend, "probabilities").probabilities(replace(program, layout=()))
+    simulator = _simulator(backend, "probabilities")
+    with working(f"simulating on {backend}"):
+        return simulator.probabilities(replace(program, layout=()))
 
 
 def sample(
@@ -43,7 +51,7 @@ def sample(
     """Shots by weight string. `yes` submits to a real device without asking."""
     if not program.parts(Readout):
         raise error("this program measures nothing", help="leave out `--part oracle`")
-    return _sample_all([program], backend, shots, seed, yes, {})[0]
+    return _sample_all([program], np.empty((1, 0)), backend, shots, seed, yes, {})[0]
 
 
 def expectation(
@@ -55,76 +63,67 @@ def expectation(
     *,
     yes: bool = False,
 ) -> Estimate:
-    """Each value is one number, or one for each row. Exact on a simulator without `shots`."""
-    program, angles = _with_plain_angles(program, values)
-    if not angles.shape[0] or not program.observables:
-        return Estimate(np.zeros((len(angles), len(program.observables))), None)
+    """Each value is one number, or one for each row. Exact on a simulator without `shots`.
+
+    The rows make one job. Calls with the same Program object share its compilation for a device.
+    """
+    if program not in _TEMPLATES:
+        _TEMPLATES[program] = Template.of(program)
+    template = _TEMPLATES[program]
+    angles, count = template.columns(values), len(program.observables)
+    if not len(angles) or not count:
+        return Estimate(np.zeros((len(angles), count)), None)
     if shots is None and is_simulator(backend):
         simulator = _simulator(backend, "expectation")
-        return Estimate(simulator.expectation(replace(program, layout=()), angles), None)
+        with working(f"simulating on {backend}"):
+            return Estimate(
+                simulator.expectation(replace(template.program, layout=()), angles), None
+            )
     if shots == 1:
         raise error("an error bar needs at least 2 shots")
-    bases = settings(program)
-    rows = (bound(program, row) for row in angles)
-    programs = [basis.measuring(row) for row in rows for basis in bases]
-    plan, count = [basis.terms for basis in bases], len(program.observables)
+    plan = [basis.terms for basis in template.bases]
     note = {"plan": plan, "observables": count}
     shots = DEVICE_SHOTS if shots is None else shots
-    return estimate(plan, count, _sample_all(programs, backend, shots, seed, yes, note))
-
-
-def _with_plain_angles(
-    program: Program, values: Mapping[Symbol, ArrayLike]
-) -> tuple[Program, Floats]:
-    """Each symbolic angle becomes a parameter of its own, with a column of values.
-
-    The SDKs then bind numbers only, whatever names and functions the angles use.
-    """
-    plain: dict[Angle, Symbol] = {}
-
-    def name(angle: Angle) -> Angle:
-        if not any(symbols(angle)):
-            return angle
-        return plain.setdefault(angle, Symbol("angle", (len(plain),)))
-
-    renamed = with_angles(program, name)
-    (rows,) = np.broadcast_shapes((1,), *map(np.shape, values.values()))
-    columns = np.empty((rows, len(plain)))
-    for column, angle in enumerate(plain):
-        columns[:, column] = evaluate(angle, values)
-        if not np.isfinite(columns[:, column]).all():
-            raise error(f"the angle {show(angle)} is not a finite number for these values")
-    return replace(renamed, inputs=(), parameters=tuple(plain.values())), columns
+    counts = _sample_all(template.measuring, angles, backend, shots, seed, yes, note)
+    return estimate(plan, count, counts)
 
 
 def _simulator(name: str, needs: str) -> Backend:
     if name not in targets.names():
-        raise unknown("backend", name, ["native", "qiskit", "cirq", "tket", "ibm:NAME"])
+        raise unknown(
+            "backend", name, ["native", "qiskit", "cirq", "tket", "pennylane", "ibm:NAME"]
+        )
     return targets.backend(name, needs)
 
 
 def _sample_all(
     programs: Sequence[Program],
+    values: Floats,
     backend: Any,
     shots: int,
     seed: int | None,
     yes: bool,
     note: dict[str, Any],
 ) -> list[Counts]:
-    if not hasattr(shots, "__index__") or shots < 1:
-        raise error(f"shots must be a whole number from 1 up, not {shots!r}")
-    SHOTS.check(shots)
+    """The counts of each program, for one row of values after another."""
+    SHOTS.check(shots := whole("shots", shots, 1))
+    if simulates := is_simulator(backend):
+        owner, machine = _simulator(backend, "sample"), ""
+        programs = [replace(program, layout=()) for program in programs]
+    else:
+        owner, machine = targets.owner(backend, "sample_on")
     # Independent seeds, within the 31 bits that every SDK takes.
-    seeds = np.random.default_rng(seed).integers(2**31, size=len(programs)).tolist()
-    if is_simulator(backend):
-        simulator = _simulator(backend, "sample")
-        return [
-            simulator.sample(replace(program, layout=()), int(shots), program_seed)
-            for program, program_seed in zip(programs, seeds, strict=True)
-        ]
-    owner, machine = targets.owner(backend, "sample_on")
+    seeds = np.random.default_rng(seed).integers(2**31, size=len(programs) * len(values)).tolist()
     text = json.dumps({"version": NOTE_VERSION, **note})
-    return owner.sample_on(machine, Request(programs, int(shots), seeds[0], _Terminal(yes), text))
+    request = Request(programs, shots, seeds[0], _Terminal(yes), text)
+    # A device may ask a question, so its backend shows the progress.
+    with working(f"simulating on {backend}") if simulates else nullcontext():
+        if hasattr(owner, "sample_rows"):
+            return owner.sample_rows(machine, request, values)
+        rows = [bound(program, row) for row in values for program in programs]
+        if simulates:
+            return [owner.sample(row, shots, n) for row, n in zip(rows, seeds, strict=True)]
+        return owner.sample_on(machine, request._replace(programs=rows))
 
 
 @dataclass(frozen=True)

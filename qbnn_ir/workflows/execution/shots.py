@@ -9,12 +9,11 @@ import numpy as np
 from qbnn_ir.angles import evaluate
 from qbnn_ir.ir.nodes import Readout, Seq, gate, seq
 from qbnn_ir.ir.program import Program
+from qbnn_ir.lower.circuit import onto_z
 from qbnn_ir.model.strings import from_text
 from qbnn_ir.targets.protocol import Counts, Floats
 
-Term: TypeAlias = tuple[int, float, list[int]]  # an observable, a factor, the bits of a parity
-
-_TO_Z = {"X": ("h",), "Y": ("sdg", "h"), "Z": ()}
+Parity: TypeAlias = tuple[int, float, list[int]]  # an observable, a factor, the bits of a parity
 
 
 class Estimate(NamedTuple):
@@ -28,13 +27,13 @@ class Setting(NamedTuple):
     """One measurement basis, and the terms that it serves."""
 
     letters: dict[int, str]
-    terms: list[Term]
+    terms: list[Parity]
 
     def measuring(self, program: Program) -> Program:
-        turns = (gate(name, q) for q, letter in self.letters.items() for name in _TO_Z[letter])
+        turns = onto_z(tuple(self.letters.items()))
         reads = Readout(Seq(tuple(gate("measure", q) for q in range(program.width))))
-        body = seq(program.body, *turns, reads)
-        return replace(program, body=body, weight_count=program.width, observables=())
+        body = seq(program.body, turns, reads)
+        return replace(program, body=body, weight_count=program.width, observables=(), readout=())
 
 
 def settings(program: Program) -> list[Setting]:
@@ -51,7 +50,7 @@ def settings(program: Program) -> list[Setting]:
 
 
 def estimate(
-    plan: Sequence[Sequence[Term]], observable_count: int, counts: Sequence[Counts]
+    plan: Sequence[Sequence[Parity]], observable_count: int, counts: Sequence[Counts]
 ) -> Estimate:
     """`plan` has each setting's terms, and `counts` each setting's shots, row after row."""
     means, variances = np.zeros((2, len(counts) // len(plan), observable_count))

@@ -1,42 +1,60 @@
-"""The gates that OpenQASM files use without declaring them, and gate modifiers."""
+"""The gates that OpenQASM files use without declaring them: stdgates.inc and Qiskit's qelib1.inc.
 
-from qbnn_ir.ir.gates import GATES, inverse_gate
-from qbnn_ir.ir.nodes import Gate
-from qbnn_ir.targets.readers.importing import unreadable, with_open_controls
-
-UNITARY = {name: name for name, kind in GATES.items() if kind.base}
-# Other spellings of the table's gates.
-BUILT_IN = UNITARY | {
-    "U": "u3", "u": "u3", "u1": "p", "phase": "p", "CX": "cx", "cu1": "cp", "cphase": "cp",
-    "c3x": "mcx", "c4x": "mcx",
-}  # fmt: skip
-# The rest of stdgates.inc and of Qiskit's qelib1.inc, up to global phase.
-PRELUDE = """
-gate id a { }
-gate u0(duration) a { }
-gate u2(phi, lam) a { u3(pi / 2, phi, lam) a; }
-gate cu3(theta, phi, lam) a, b { cp(lam) a, b; cry(theta) a, b; cp(phi) a, b; }
-gate cu(theta, phi, lam, gamma) a, b { p(gamma) a; cu3(theta, phi, lam) a, b; }
-gate csx a, b { h b; cp(pi / 2) a, b; h b; }
-gate c3sqrtx a, b, c, d { h d; mcp(pi / 2) a, b, c, d; h d; }
-gate rc3x a, b, c, d { mcp(pi / 2) a, b; mcp(-pi / 2) a, b, c; mcz a, b, d; mcx a, b, c, d;
-    mcz a, b, c; }
+Each has the matrix that Qiskit gives it, global phase included, since a control makes that visible.
 """
-_CONTROLLED = {
-    name: wide
-    for wide, names in {"mcx": "x cx ccx", "mcz": "z cz", "mcp": "p cp"}.items()
-    for name in (wide, *names.split())
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from qbnn_ir.angles import PI, Angle
+from qbnn_ir.ir.gates import GATES
+from qbnn_ir.ir.nodes import Gate, gate
+from qbnn_ir.targets.readers.importing import phase_gate
+from qbnn_ir.targets.readers.modifiers import controlled
+
+
+class BuiltIn(NamedTuple):
+    angle_count: int
+    arity: int | None  # None takes any number of controls
+    gates: Callable[..., list[Gate]]  # on qubits 0, 1, ..., from their number and the angles
+
+
+def _from_table(name: str, arity: int | None = None) -> BuiltIn:
+    def gates(count: int, *angles: Angle) -> list[Gate]:
+        return [Gate(name, tuple(range(count)), angles)]
+
+    return BuiltIn(GATES[name].angle_count, arity or GATES[name].arity, gates)
+
+
+def _controlled_u3(_: int, *angles: Angle) -> list[Gate]:
+    phases = [phase_gate(gamma) for gamma in angles[3:]]
+    return controlled([*phases, Gate("u3", (1,), angles[:3])], {0: True})
+
+
+def _controlled_sx(count: int) -> list[Gate]:
+    return controlled([gate("sx", count - 1)], dict.fromkeys(range(count - 1), True))
+
+
+def _relative_phase_c3x(_: int) -> list[Gate]:
+    phases = [gate("cp", 0, 1, angle=PI / 2), gate("mcp", 0, 1, 2, angle=-PI / 2)]
+    return [*phases, gate("mcz", 0, 1, 3), gate("mcx", 0, 1, 2, 3), gate("mcz", 0, 1, 2)]
+
+
+_SPELLINGS = {
+    "U": "u3", "u": "u3", "u1": "p", "phase": "p", "CX": "cx", "cu1": "cp", "cphase": "cp",
+}  # fmt: skip
+BUILT_IN = {
+    **{name: _from_table(name) for name, kind in GATES.items() if kind.base},
+    **{spelling: _from_table(name) for spelling, name in _SPELLINGS.items()},
+    "c3x": _from_table("mcx", 4),
+    "c4x": _from_table("mcx", 5),
+    "gphase": BuiltIn(1, 0, lambda _, angle: [phase_gate(angle)]),
+    "id": BuiltIn(0, 1, lambda _: []),
+    "u0": BuiltIn(1, 1, lambda _, duration: []),
+    "u2": BuiltIn(2, 1, lambda _, *phases: [Gate("u3", (0,), (PI / 2, *phases))]),
+    "cu3": BuiltIn(3, 2, _controlled_u3),
+    "cu": BuiltIn(4, 2, _controlled_u3),
+    "csx": BuiltIn(0, 2, _controlled_sx),
+    "c3sqrtx": BuiltIn(0, 4, _controlled_sx),
+    "rc3x": BuiltIn(0, 4, _relative_phase_c3x),
 }
-
-
-def inverted(gates: list[Gate]) -> list[Gate]:
-    return [inverse_gate(gate) for gate in reversed(gates)]
-
-
-def controlled(gate: Gate, controls: dict[int, bool]) -> list[Gate]:
-    """A built-in gate that acts where each control has the given value."""
-    name = _CONTROLLED.get(gate.name, "c" * len(controls) + gate.name)
-    if name not in GATES:
-        raise unreadable(f"{gate.name} with {len(controls)} controls", "decompose it first")
-    zeros = [control for control, value in controls.items() if not value]
-    return with_open_controls([Gate(name, (*controls, *gate.qubits), gate.angles)], zeros)

@@ -1,0 +1,1 @@
+"""Circuits from other libraries, as models."""
