@@ -1,5 +1,6 @@
 """The reference cases, and seeded random models of any shape."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -57,9 +58,23 @@ def random_task(seed):
     return taught_task(shape, rows, int(random.integers(0, rows // 8 + 1)), seed)
 
 
+def noisy_task(shape, rows, share, seed=0):
+    """That share of the labels is flipped, and as many rows may be wrong."""
+    task = dense_task(shape, rows, seed=seed)
+    labels, flipped = task.dataset.labels.copy(), round(share * len(task.dataset))
+    labels[np.random.default_rng([seed, 1]).permutation(len(labels))[:flipped]] ^= 1
+    dataset = replace(task.dataset, labels=labels)
+    return replace(task, dataset=dataset, min_correct=len(labels) - flipped)
+
+
 def write_model(folder, shape, rows, settings="", form="inline"):
     """A model file of dense layers, with a dataset that is `inline` or in a `csv` file."""
-    task = dense_task(shape, rows)
+    return write_task(folder, dense_task(shape, rows), settings, form)
+
+
+def write_task(folder, task, settings="", form="inline"):
+    """The model file of a task that `dense_task` made."""
+    shape = list(map(int, task.name.split("-")))
     bits = np.hstack([task.dataset.inputs, task.dataset.labels])
     if form == "csv":
         header = ",".join([*(f"x{i}" for i in range(shape[0])), "y"])
