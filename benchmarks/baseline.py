@@ -5,6 +5,7 @@ from itertools import groupby
 from qiskit import transpile
 
 from benchmarks import tuned_qiskit
+from qbnn_ir.model.task import Criterion
 
 
 def as_case(task):
@@ -46,3 +47,20 @@ def t_count(task):
     optimised = transpile(circuit, basis_gates=basis, optimization_level=3, seed_transpiler=1)
     left = optimised.count_ops()
     return min(4 * circuit.count_ops()["rccx"], left["t"] + left["tdg"])
+
+
+def cx_count(task, wide, most_rows=40):
+    """Of one iteration. Level 3 takes minutes on hundreds of rows, so past `most_rows` this is the
+    count before it, times the share that it leaves of the same circuit on that many rows.
+    """
+    if len(task.dataset) <= most_rows:
+        return one_iteration(task, wide).count_ops()["cx"]
+    minimum = task.min_correct * most_rows // len(task.dataset)
+    small = task.restricted(Criterion(tuple(range(most_rows)), (minimum,)))
+    return _unoptimised_cx(task, wide) * cx_count(small, wide) / _unoptimised_cx(small, wide)
+
+
+def _unoptimised_cx(task, wide):
+    circuit = oracle(task, wide)
+    tuned_qiskit.diffuser(circuit, task.network.weight_count)
+    return transpile(circuit, basis_gates=["cx", "u"], optimization_level=0).count_ops()["cx"]

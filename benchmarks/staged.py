@@ -34,7 +34,7 @@ print(json.dumps([(cost(p, basis="cx").cx, cost(p, objective="t").t) for p in sy
 
 
 def drawn_models(count, seed):
-    """16 to 26 weights and 100 to 400 rows: half with a hidden layer, and half with noisy labels."""
+    """16 to 26 weights and 100 to 400 rows: half with a hidden layer, and half noisy."""
     random = np.random.default_rng(seed)
     for number in range(count):
         shapes = [*HIDDEN, (7, 3, 1)] if number % 2 else PERCEPTRONS
@@ -63,7 +63,7 @@ def measure(name, task, released):
     staged = qbnn.cost(task, search="staged", basis="cx")
     in_t = qbnn.cost(task, search="staged", objective="t")
     iterations = iterations_per_solution(staged.marked, task.network.weight_count)
-    narrow, wide = (baseline.one_iteration(task, wide).count_ops()["cx"] for wide in (False, True))
+    narrow, wide = (baseline.cx_count(task, wide) for wide in (False, True))
     return {
         "model": name,
         "rows": len(task.dataset),

@@ -202,9 +202,7 @@ class CompiledProgram(CircuitMethods):
             from qbnn_ir.workflows.grover.run import run_search
 
             return run_search(self.compilation, **given)  # type: ignore[arg-type]
-        from qbnn_ir.workflows.circuits.evaluator import run_circuit
-
-        return run_circuit(self.compilation, **given)
+        return self._run_circuit(**given)  # type: ignore[arg-type]
 
     def _repr_html_(self) -> str:
         from qbnn_ir.report.notebook import compilation_html

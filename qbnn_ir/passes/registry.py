@@ -11,6 +11,7 @@ from qbnn_ir.passes.counter_sharing import share_counter
 from qbnn_ir.passes.dataset_folding import fold_dataset
 from qbnn_ir.passes.light_cone import prune_light_cone
 from qbnn_ir.passes.merge_rotations import merge_rotations
+from qbnn_ir.passes.pauli_rotations import optimize_rotations
 from qbnn_ir.passes.phase_doubling import double_phases
 from qbnn_ir.passes.popcount_thresholds import count_ones
 from qbnn_ir.passes.relative_phase_toffolis import relax_toffolis
@@ -54,6 +55,7 @@ PASSES: dict[str, Pass] = {
     "light-cone": Pass(prune_light_cone, "blocks", "circuit"),
     "merge-rotations": Pass(merge_rotations, "blocks", "circuit"),
     "relative-phase-toffolis": Pass(relax_toffolis, "gates", "search"),
+    "pauli-rotations": Pass(optimize_rotations, "basis", keywords=lambda given: {"options": given}),
     "cancel-gates": Pass(cancel_gates, "routed", keywords=_cancelling),
 }
 

@@ -133,7 +133,7 @@ def test_compile_binds_a_circuits_inputs_and_prunes_it(cli, tmp_path):
     assert "(0.25" in outcome.out
     assert "\nh " not in outcome.out
     assert "\nh " in cli(*arguments, "-O0").out
-    assert outcome.err == ""
+    assert "dropped 1 gate that no observable can see" in outcome.err
 
 
 @pytest.mark.parametrize(

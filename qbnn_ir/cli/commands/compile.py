@@ -6,7 +6,7 @@ from typer import Option
 import qbnn_ir as qbnn
 from qbnn_ir.cli.arguments import Inputs, Output, Params, Source, compiles
 from qbnn_ir.cli.printing import load_source, say
-from qbnn_ir.support.diagnostics import error
+from qbnn_ir.support.diagnostics import counted, error
 from qbnn_ir.support.files import check_outputs, write_atomically
 
 if TYPE_CHECKING:
@@ -60,5 +60,12 @@ def _target_of(output: Path | None) -> str:
 
 
 def _remark(compilation: "Compilation") -> None:
+    from qbnn_ir.model.circuit import Circuit
+    from qbnn_ir.passes.light_cone import dropped_gates
+
     if compilation.is_search:
         say(compilation.iterations_note)
+    prunes = "light-cone" in compilation.passes
+    if prunes and isinstance(job := compilation.job, Circuit) and (dropped := dropped_gates(job)):
+        advice = "leave out `observe`, or use -O0, to keep every gate"
+        say(f"dropped {counted(dropped, 'gate')} that no observable can see; {advice}")

@@ -153,12 +153,6 @@ def expectation(
     return Evaluator(compilation).expectation(X, params)
 
 
-def run_circuit(compilation: Compilation, **settings: Any) -> Any:
-    from qbnn_ir.workflows.circuits.methods import CircuitMethods
-
-    return CircuitMethods(compilation)._run_circuit(**settings)
-
-
 def squeezed(table: Floats) -> Floats:
     """Without the axis of the observables, if there is only one."""
     return table[:, 0] if table.shape[1] == 1 else table
