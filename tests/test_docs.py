@@ -1,9 +1,13 @@
 """The manual is true: its snippets run, its links lead somewhere, and it names all there is."""
 
+import doctest
+import inspect
 import re
 import shlex
 import shutil
+from typing import Any
 
+import numpy as np
 import pytest
 import typer
 
@@ -30,7 +34,9 @@ def test_snippets_run_in_order(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, code in blocks(page):
-        assert language in ("python", "qbnn", "sh", "text", "json")
+        assert language in ("python", "qbnn", "sh", "text", "json", "lua", "toml", "lisp", "csv")
+        if re.search(r"import (torch|brevitas)|from (torch|brevitas)", code):
+            pytest.importorskip("brevitas" if "brevitas" in code else "torch")
         if language == "python":
             exec(compile(code, str(page), "exec"), names)
         elif language == "qbnn":
@@ -72,6 +78,33 @@ def test_the_reference_names_every_public_function():
     manual = text_of("api")
     assert [name for name in qbnn.__all__ if not re.search(rf"`{name}\b", manual)] == []
     assert all(getattr(qbnn, name) for name in qbnn.__all__)
+
+
+@pytest.mark.parametrize("name", qbnn.__all__)
+def test_each_public_name_has_an_example_that_runs(name, tmp_path, monkeypatch):
+    if name in ("torch_layer", "import_network"):
+        pytest.importorskip("torch")
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    public = getattr(qbnn, name)
+    if inspect.isfunction(public):
+        assert "Args:" in public.__doc__
+        keywords = inspect.signature(public).parameters.values()
+        assert all(p.annotation is not p.empty for p in keywords)
+        assert not any(p.kind is p.VAR_KEYWORD and p.annotation in (Any, "Any") for p in keywords)
+    members = inspect.getmembers(public, inspect.isfunction) if inspect.isclass(public) else []
+    own = [member for _, member in members if member.__module__.startswith("qbnn_ir")]
+    runner, parser = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS), doctest.DocTestParser()
+    for documented in (public, *own):
+        text = inspect.cleandoc(documented.__doc__ or "")
+        runner.run(parser.get_doctest(text, {"qbnn": qbnn, "np": np}, name, None, 0))
+    assert runner.tries and not runner.failures
+
+
+def test_each_command_has_a_group_and_an_example(cli):
+    assert "Other commands" not in cli("--help").out
+    for name in typer.main.get_command(_application([])).commands:
+        assert f"Example:\n  qbnn {name}" in cli(name, "--help").out
 
 
 def test_the_tutorial_quotes_its_example():

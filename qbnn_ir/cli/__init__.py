@@ -6,6 +6,7 @@ import io
 import os
 import pkgutil
 import sys
+import warnings
 
 import typer
 
@@ -19,6 +20,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     gc.set_threshold(100_000)  # circuits are many small objects, with no cycles to look for
     _guard_output()
+    warnings.formatwarning = lambda message, *_, **__: f"{message}\n"  # without our source line
     try:
         try:
             _application(arguments)(arguments, prog_name="qbnn")

@@ -17,6 +17,13 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """What `load` returns: each kind of declaration by name, and the file's warnings.
+
+    Example:
+        >>> qbnn.load("examples/edge3x3.qbnn").task().network.weight_count
+        12
+    """
+
     file: str = "<model>"
     networks: Mapping[str, Network] = field(default_factory=dict)
     datasets: Mapping[str, Dataset | Samples] = field(default_factory=dict)

@@ -8,6 +8,18 @@ _LABELS = {"cx": "CX gates", "t": "T gates", "depth": "depth"}
 
 @styled()
 def plot_frontier(frontier: Frontier, path: OptionalPath = None) -> Picture:
+    """Plot a frontier's cost against its qubit budget.
+
+    Args:
+        frontier: What `frontier` returned.
+        path: An SVG, PNG or PDF file to write.
+
+    Returns:
+        A Matplotlib figure.
+
+    Example:
+        >>> figure = qbnn.plot_frontier(qbnn.frontier(qbnn.load("examples/neuron2.qbnn")))
+    """
     figure = new_figure()
     axes = figure.subplots()
     qubits = [point.qubits for point in frontier.points]

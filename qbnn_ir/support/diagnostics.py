@@ -41,7 +41,18 @@ class Diagnostic:
 
 
 class QbnnError(Exception):
-    """Bad input or usage: the command line prints it and exits with status 2."""
+    """Bad input or usage: the command line prints it and exits with status 2.
+
+    Attributes:
+        diagnostics: Each message, with its place in a file and any advice.
+
+    Example:
+        >>> try:
+        ...     qbnn.loads("train missing on nothing")
+        ... except qbnn.QbnnError as problem:
+        ...     problem.diagnostics[0].span.line
+        1
+    """
 
     def __init__(self, *diagnostics: Diagnostic) -> None:
         super().__init__(*diagnostics)
