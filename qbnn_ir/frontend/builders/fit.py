@@ -43,7 +43,7 @@ def fit_job(
         loss: "mse" or "cross_entropy", which is the default where the labels are classes.
         batch: Rows in each mini-batch. The default is 32, where mini-batches are used.
         validation: The share of the rows held back to choose when to stop, as 0.2 or "20%". The
-            default is 15% for classes and for data with three inputs or more, and else 0.
+            default is 10% of 30 rows or more, but 0 for a regression on one or two inputs.
         name: The default is the circuit's.
         span: Where a model file declares the job.
 

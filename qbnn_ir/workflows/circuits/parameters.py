@@ -14,6 +14,7 @@ from qbnn_ir.analysis.domains import restricted_symbols
 from qbnn_ir.angles import Angle, Symbol, as_angle, evaluate, substitute, symbols
 from qbnn_ir.ir.program import Program
 from qbnn_ir.model.circuit import LOSSES, Circuit, Variable
+from qbnn_ir.model.schema import Schema
 from qbnn_ir.pipeline import Compilation
 from qbnn_ir.support.diagnostics import Span, error, unknown
 from qbnn_ir.support.files import write_atomically
@@ -97,7 +98,8 @@ def save_params(params: Mapping[str, ArrayLike], path: str | os.PathLike[str]) -
     }
     document = {"format": FORMAT, "version": 1, "parameters": lists}
     if (surroundings := surroundings_of(params)) != BARE:
-        document |= {"version": 2, **asdict(surroundings)}
+        schema = surroundings.schema and json.loads(surroundings.schema.to_json())
+        document |= {"version": 2, **asdict(replace(surroundings, schema=None)), "schema": schema}
     write_atomically(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
 
 
@@ -146,7 +148,11 @@ def _surroundings(document: dict[str, Any], span: Span) -> Surroundings:
     match document:
         case {"inputs": _, "outputs": _, "classes": list(classes), "loss": loss} if loss in LOSSES:
             names = tuple(map(str, classes))
-            return Surroundings(scaling("inputs"), scaling("outputs"), names, loss)
+            try:
+                schema = document.get("schema") and Schema.from_json(json.dumps(document["schema"]))
+            except (ValueError, LookupError, TypeError):
+                raise error("the 'schema' of this parameter file is damaged", span) from None
+            return Surroundings(scaling("inputs"), scaling("outputs"), names, loss, schema or None)
     message = "this parameter file has version 2, so it needs inputs, outputs, classes and loss"
     raise error(message, span)
 

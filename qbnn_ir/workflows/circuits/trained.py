@@ -1,13 +1,14 @@
 """What `fit` learns besides a circuit's own parameters."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from qbnn_ir.angles import Angle, Symbol, substitute
 from qbnn_ir.model.circuit import MSE, Circuit, Evolution, Operation, takes_classes
+from qbnn_ir.model.schema import Schema
 from qbnn_ir.support.diagnostics import counted, error
 from qbnn_ir.workflows.circuits.inputs import Floats
 
@@ -35,6 +36,8 @@ class Surroundings:
     outputs: Scaling | None = None
     classes: tuple[str, ...] = ()
     loss: str = MSE
+    # How the columns of a data file become inputs. JAX hashes the rest, to know when to retrace.
+    schema: Schema | None = field(default=None, hash=False)
 
     def checked(self, circuit: Circuit) -> "Surroundings":
         """These, if they suit the circuit."""

@@ -1,7 +1,7 @@
 """`evaluate` and `predict` for a trained circuit."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from qbnn_ir.options import Options
 from qbnn_ir.pipeline import compile_job
 from qbnn_ir.support.diagnostics import counted, error, quoted
 from qbnn_ir.support.result import Result
-from qbnn_ir.support.tables import text_table
 from qbnn_ir.workflows.circuits.evaluator import Evaluator, squeezed
 from qbnn_ir.workflows.circuits.inputs import Floats, input_rows
 from qbnn_ir.workflows.circuits.parameters import ParamsLike, loaded
@@ -55,28 +54,10 @@ class CircuitScore(Result):
         return f"{self.name} on {self.dataset}: {self.summary}"
 
 
-@dataclass(frozen=True, eq=False)
-class CircuitPredictions(Result):
-    """For each row a class's name, or a number, or a list if there are several outputs."""
-
-    name: str
-    predictions: list[Any]
+class CircuitPredictions(NamedTuple):
+    predictions: list[Any]  # for each row a class's name, a number, or a list of numbers
     classes: tuple[str, ...]
     probabilities: Floats | None  # by row and class, after training by cross-entropy
-
-    def as_dict(self) -> dict[str, Any]:
-        chances = None if self.probabilities is None else self.probabilities.tolist()
-        return {**vars(self), "classes": list(self.classes), "probabilities": chances}
-
-    def __str__(self) -> str:
-        rows = [each if isinstance(each, list) else [each] for each in self.predictions]
-        count = len(rows[0]) if rows else 1
-        header = ["prediction"] if count == 1 else [f"prediction {k}" for k in range(count)]
-        if self.probabilities is not None:
-            header.append("probability")
-            chances = self.probabilities.max(axis=1).round(3).tolist()
-            rows = [[*row, chance] for row, chance in zip(rows, chances, strict=True)]
-        return text_table(["row", *header], ([k, *row] for k, row in enumerate(rows, 1)))
 
 
 def evaluate_circuit(circuit: Circuit, rows: Samples, params: ParamsLike) -> CircuitScore:
@@ -95,10 +76,10 @@ def predict_circuit(circuit: Circuit, inputs: Floats, params: ParamsLike) -> Cir
     around = surroundings_of(params)
     outputs = outputs_of(Evaluator(compile_job(circuit, Options())), inputs, params)
     if not around.classes:
-        return CircuitPredictions(circuit.name, squeezed(outputs).tolist(), (), None)
+        return CircuitPredictions(squeezed(outputs).tolist(), (), None)
     names = [around.classes[index] for index in chosen_classes(outputs).tolist()]
     chances = np.exp(log_probabilities(outputs)) if around.loss == CROSS_ENTROPY else None
-    return CircuitPredictions(circuit.name, names, around.classes, chances)
+    return CircuitPredictions(names, around.classes, chances)
 
 
 def outputs_of(evaluator: Evaluator, inputs: Floats, params: ParamsLike) -> Floats:

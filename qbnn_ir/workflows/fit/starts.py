@@ -13,7 +13,7 @@ from qbnn_ir.workflows.fit.objective import Objective
 _LOGIT = 4.0  # the score of a class whose observable is at its highest, to begin with
 # Angles spread evenly over a whole turn, even one that begins at 0, are within the first two.
 _WIDEST, _FARTHEST, _NARROWEST = 2.0, 4.0, 0.1
-_GENTLE = 0.15  # radians by which an input, or a small random angle, first turns a gate
+_SMALL, _LEAST_SHARE = 0.1, 0.05  # of a random angle, and of a random encoding weight
 
 
 def output_scaling(circuit: Circuit, targets: Floats, loss: str) -> Scaling:
@@ -61,12 +61,10 @@ def weight_units(objective: Objective) -> Floats:
     return units
 
 
-def gentle_start(
-    drawn: Floats, is_free: NDArray[np.bool_], units: Floats, is_small: bool
-) -> Floats:
+def gentle_start(objective: Objective, drawn: Floats, units: Floats, is_small: bool) -> Floats:
     """Random values with small encoding weights, which make a smooth function that generalises.
 
     `is_small` shrinks the other angles too, so that a deep circuit starts close to the identity.
     """
-    factors = np.where(np.isnan(units), _GENTLE if is_small else 1, _GENTLE * units)
-    return np.where(is_free, drawn * factors, drawn)
+    share = max(1 / max(objective.inputs.shape[1], 1), _LEAST_SHARE)
+    return drawn * np.where(np.isnan(units), _SMALL if is_small else 1, share * units)

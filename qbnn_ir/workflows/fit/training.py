@@ -33,7 +33,7 @@ from qbnn_ir.workflows.fit.restarts import Restarts, search
 _STEPS = 500
 _EXPLORING = 0.8  # the share of the steps in which a descent may be given up for a new start
 
-_BATCH, _VALIDATION, _EPOCHS, _BATCH_STEPS = 32, 0.15, 30, (1000, 5000)
+_BATCH, _VALIDATION, _EPOCHS, _BATCH_STEPS = 32, 0.1, 30, (1000, 5000)
 _FEWEST_TO_HOLD_BACK = 30
 _CURVE_INPUTS = 2  # data with no more inputs than this is a curve or a surface, to fit closely
 _STARTS = 4
@@ -110,10 +110,10 @@ class Training:
             is_free = self._is_free(objective)
             for number in range(max(count // len(self._objectives), 1)):
                 drawn = self._start(objective, random)
-                start = starts.gentle_start(drawn, is_free, units, is_small=number % 2 == 1)
-                start = domain.entered(start, is_free)
-                batch, paces = self.job.batch or _BATCH, np.fmin(units, 1)
-                descents.append(Adam(objective, domain, start, paces, self.held, batch, random))
+                start = starts.gentle_start(objective, drawn, units, is_small=number % 2 == 1)
+                start = domain.entered(np.where(is_free, start, drawn), is_free)
+                batch = self.job.batch or _BATCH
+                descents.append(Adam(objective, domain, start, units, self.held, batch, random))
         leader = descents[0]
         with self._explained(self._objectives[0], leader.parameters):
             best = leader.check(leader.parameters)
@@ -159,7 +159,10 @@ class Training:
             scalings = [starts.input_scaling(data)]
         elif is_open and self._is_batched and starts.may_need_scaling(circuit, data):
             scalings = [starts.input_scaling(data), None]
-        around = (Surroundings(each, outputs, job.classes, job.loss) for each in scalings)
+        schema = rows.schema
+        if schema and not schema.has_header and schema.fixed_thresholds is not None:
+            schema = None  # it says no more than that the columns are taken in order
+        around = (Surroundings(each, outputs, job.classes, job.loss, schema) for each in scalings)
         return [Objective(self.evaluator, rows.inputs, targets, each) for each in around]
 
     def _start(self, objective: Objective, seed: int | np.random.Generator) -> Floats:
