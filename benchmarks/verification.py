@@ -14,8 +14,7 @@ from benchmarks import baseline
 from benchmarks.networks import CASES, dense_task, reference_case
 from qbnn_ir import targets
 from qbnn_ir.analysis.cost import count
-from qbnn_ir.ir.nodes import Section, Seq
-from qbnn_ir.ir.program import ORACLE
+from qbnn_ir.ir.nodes import Seq
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.support.subprocesses import Stopped, isolated
 from qbnn_ir.support.tables import text_table
@@ -59,7 +58,7 @@ def speed_rows():
 
 
 def verdict_on(task, program, gates):
-    return verify_program(task, replace(program, body=Section(ORACLE, Seq(tuple(gates))))).ok
+    return verify_program(task, replace(program, body=Seq(tuple(gates)))).ok
 
 
 def judged_mutations(total):

@@ -104,7 +104,7 @@ def test_the_same_model_gives_the_same_circuit():
 def test_a_model_of_over_100_weights_is_right_at_the_threshold():
     task = dense_task((36, 3, 1), rows=8, errors=1, seed=1)
     verdict = verify_program(task, once(task).compilation.program, samples=128)
-    assert verdict.ok and not verdict.exhaustive
+    assert verdict.proved
 
 
 def test_the_frontier_falls_and_each_point_can_be_had(cli, tmp_path):

@@ -4,7 +4,7 @@ A measurement is deferred: it copies its qubit to a fresh wire, a record, which 
 as a control. Every outcome is then present in the one state.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
@@ -14,6 +14,8 @@ import numpy as np
 
 from qbnn_ir.ir.gates import Matrix, matrix
 from qbnn_ir.ir.nodes import Gate
+
+_CLASSICAL = ("measure", "if_x", "if_cz")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +37,12 @@ class Steps:
     steps: Sequence[Step]
     wire_count: int
     records: frozenset[int] = frozenset()
+    origins: Sequence[int] = ()  # the gate that each step comes from, until they are rearranged
 
     def inverse(self) -> "Steps":
         inverted = cache(lambda unitary: Unitary(unitary.matrix.conj().T))
         steps = [Step(inverted(unitary), wires) for unitary, wires in reversed(self.steps)]
-        return replace(self, steps=steps)
+        return replace(self, steps=steps, origins=())
 
     def fused(self) -> "Steps":
         """One step for each run on a pair of wires: an optimiser entangles freely within one."""
@@ -56,18 +59,25 @@ class Steps:
         for wires, members in _runs(self.steps):
             local = tuple([(unitary, tuple(map(wires.index, on))) for unitary, on in members])
             steps.append(Step(product(len(wires), local), wires))
-        return replace(self, steps=steps)
+        return replace(self, steps=steps, origins=())
 
 
 def to_steps(gates: Iterable[Gate], width: int) -> Steps:
     fresh = count(width)
+    scratch = cache(lambda _: next(fresh))
+    latest: dict[int, int] = {}  # each qubit's record
     records: list[int] = []
     unitary = cache(lambda name, arity, angles: Unitary(matrix(Gate(name, (0,) * arity, angles))))
-    steps = [
-        Step(unitary(name, len(qubits), angles), qubits)
-        for name, qubits, angles in _narrow(_defer(gates, fresh, records), fresh)
-    ]
-    return Steps(steps, next(fresh), frozenset(records))
+    steps, origins = [], []
+    for index, gate in enumerate(gates):
+        is_plain = len(gate.qubits) <= 3 and gate.name not in _CLASSICAL
+        parts = (
+            (gate,) if is_plain else _defer(gate, fresh, latest, records) or _narrow(gate, scratch)
+        )
+        for name, qubits, angles in parts:
+            steps.append(Step(unitary(name, len(qubits), angles), qubits))
+            origins.append(index)
+    return Steps(steps, next(fresh), frozenset(records), origins)
 
 
 def act(operator: Matrix, positions: Sequence[int], states: Matrix) -> Matrix:
@@ -78,34 +88,33 @@ def act(operator: Matrix, positions: Sequence[int], states: Matrix) -> Matrix:
     return moved.reshape(states.shape).transpose([order.index(a) for a in range(states.ndim)])
 
 
-def _defer(gates: Iterable[Gate], fresh: Iterator[int], records: list[int]) -> Iterator[Gate]:
-    latest: dict[int, int] = {}
-    for gate in gates:
-        qubit = gate.qubits[0]
-        if gate.name not in ("measure", "if_x", "if_cz"):
-            yield gate
-            continue
-        if gate.name == "measure" or qubit not in latest:
-            latest[qubit] = record = next(fresh)
-            records.append(record)
-            # A bit that is read before it is written may hold anything.
-            yield Gate("cx", (qubit, record)) if gate.name == "measure" else Gate("h", (record,))
-        if gate.name == "if_x":
-            yield Gate("cx", (latest[qubit], qubit))
-        elif gate.name == "if_cz":
-            yield Gate("mcz", (latest[qubit], *gate.qubits[1:]))
+def _defer(
+    gate: Gate, fresh: Iterator[int], latest: dict[int, int], records: list[int]
+) -> list[Gate]:
+    """Unitary gates for a measurement or a gate that reads one, and none for any other."""
+    qubit, parts = gate.qubits[0], []
+    if gate.name == "measure" or (gate.name in _CLASSICAL and qubit not in latest):
+        latest[qubit] = record = next(fresh)
+        records.append(record)
+        # A bit that is read before it is written may hold anything.
+        parts.append(
+            Gate("cx", (qubit, record)) if gate.name == "measure" else Gate("h", (record,))
+        )
+    if gate.name == "if_x":
+        parts.append(Gate("cx", (latest[qubit], qubit)))
+    elif gate.name == "if_cz":
+        parts.append(Gate("mcz", (latest[qubit], *gate.qubits[1:])))
+    return parts
 
 
-def _narrow(gates: Iterable[Gate], fresh: Iterator[int]) -> Iterator[Gate]:
+def _narrow(gate: Gate, scratch: Callable[[int], int]) -> list[Gate]:
     """Gather the controls of a wide gate on scratch wires, so that no step has over three."""
-    scratch = cache(lambda _: next(fresh))
-    for gate in gates:
-        qubits, ladder = gate.qubits, list[Gate]()
-        while len(qubits) > 3:
-            both = scratch(len(ladder))
-            ladder.append(Gate("ccx", (*qubits[:2], both)))
-            qubits = (both, *qubits[2:])
-        yield from (*ladder, gate._replace(qubits=qubits), *ladder[::-1]) if ladder else (gate,)
+    qubits, ladder = gate.qubits, list[Gate]()
+    while len(qubits) > 3:
+        both = scratch(len(ladder))
+        ladder.append(Gate("ccx", (*qubits[:2], both)))
+        qubits = (both, *qubits[2:])
+    return [*ladder, gate._replace(qubits=qubits), *ladder[::-1]]
 
 
 def _runs(steps: Iterable[Step]) -> list[tuple[tuple[int, ...], list[Step]]]:

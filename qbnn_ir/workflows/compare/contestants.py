@@ -7,7 +7,6 @@ from typing import Any
 
 from qbnn_ir import targets
 from qbnn_ir.analysis.cost import Cost, cost
-from qbnn_ir.angles import evaluate
 from qbnn_ir.ir.nodes import Node, Oracle, Reflection, gate, seq
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.usage import Usage
@@ -81,10 +80,9 @@ def compile_with_backend(name: str, source: Program, options: Options) -> Entry:
 def judge(subject: Task | Probe, program: Program, options: Options) -> Verdict:
     if isinstance(subject, Probe):
         return check_values(subject, program)
-    from qbnn_ir.workflows.verify.command import verify_program
+    from qbnn_ir.workflows.verify.command import verify_compilation
 
-    angle = evaluate(compile_job(subject, options).phase)
-    return verify_program(subject, program, angle=angle, seed=options.seed)
+    return verify_compilation(compile_job(subject, options), program)
 
 
 def _measure(compile: Callable[[], Program], device: Any) -> Entry:

@@ -6,12 +6,12 @@ import numpy as np
 
 from qbnn_ir.model.dataset import Bits
 from qbnn_ir.model.strings import to_text
+from qbnn_ir.proof.budget import TOLERANCE
 from qbnn_ir.sim.clusters.cases import Transitions
 from qbnn_ir.sim.clusters.indexing import Reals
 from qbnn_ir.sim.clusters.simulator import Simulation, combine
 from qbnn_ir.sim.clusters.unitaries import Steps
 
-TOLERANCE = 1e-5  # on amplitudes; exported angles are often rounded to ten digits
 _ROOMS = (2**14, 2**17, 2**20)  # amplitudes in a cluster, tried in turn
 
 
@@ -24,8 +24,8 @@ class Finding:
 
 
 class PhaseCheck:
-    def __init__(self, circuit: Steps) -> None:
-        self.circuit = circuit
+    def __init__(self, circuit: Steps, weights: int) -> None:
+        self.circuit, self._weights = circuit, weights
         self._transitions = Transitions()
 
     def __call__(self, strings: Bits, phases: Reals) -> Finding | None:
@@ -71,7 +71,7 @@ class PhaseCheck:
             )
             if distance.max() > slack:
                 worst = distance[combination].argmax()
-                return _fault(_describe(wire, strings, bool(pending)), strings, worst)
+                return _fault(_describe(wire, self._weights, bool(pending)), strings, worst)
         return None
 
     def _wrong_phase(self, forward: Simulation, strings: Bits, phases: Reals) -> Finding | None:
@@ -96,6 +96,16 @@ class PhaseCheck:
         return None
 
 
+def phase_of_zeros(circuit: Steps) -> float | None:
+    """The phase that a circuit leaves on the state of zeros, if it measures nothing."""
+    if circuit.records:
+        return None
+    simulation = Simulation(circuit.fused(), np.zeros((1, 0), np.uint8), Transitions())
+    simulation.run(_ROOMS[-1])
+    ends = (cluster.cases.states.flat[0] for cluster in dict.fromkeys(simulation.clusters))
+    return float(simulation.phase[0] + np.angle(list(ends)).sum()) if simulation.finished else None
+
+
 def _apart(first: Reals, second: Reals) -> Reals:
     """`sqrt(1 - fidelity)` of two Bloch vectors: the amplitude by which the whole states differ.
 
@@ -105,10 +115,10 @@ def _apart(first: Reals, second: Reals) -> Reals:
     return np.asarray(np.sqrt(np.abs(1 - np.vecdot(first, second) - np.sqrt(mixing)) / 2))
 
 
-def _describe(wire: int, strings: Bits, midway: bool) -> str:
+def _describe(wire: int, weights: int, midway: bool) -> str:
     if midway:
         return f"does not restore its qubits (it goes astray on qubit {wire})"
-    return f"changes weight {wire}" if wire < strings.shape[1] else f"leaves qubit {wire} dirty"
+    return f"changes weight {wire}" if wire < weights else f"leaves qubit {wire} dirty"
 
 
 def _fault(what: str, strings: Bits, index: np.intp) -> Finding:

@@ -79,7 +79,7 @@ def test_our_oracle_passes_after_other_optimisers(sdk):
     task = qbnn.loads(SMALL).task()
     program = qbnn.compile(task, part="oracle").compilation.program
     verdict = verify_program(task, targets.backend(sdk).optimize(program, 0))
-    assert verdict.ok
+    assert verdict.proved
     assert 0 < verdict.marked < verdict.checked
 
 

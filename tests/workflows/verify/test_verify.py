@@ -10,8 +10,18 @@ from hypothesis import given, settings
 
 import qbnn_ir as qbnn
 from qbnn_ir.angles import PI, pi_times
-from qbnn_ir.ir.nodes import Section, Seq, Within, gate, seq
-from qbnn_ir.ir.program import DIFFUSER, MEASURE, ORACLE, PREPARE, Program
+from qbnn_ir.ir.nodes import (
+    Amplify,
+    Oracle,
+    Preparation,
+    Readout,
+    Reflection,
+    Seq,
+    Within,
+    gate,
+    seq,
+)
+from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import rewrite, unroll
 from qbnn_ir.model import reference
 from qbnn_ir.model.strings import every_string, from_text, to_text
@@ -33,11 +43,9 @@ def flat(program, gates):
     return replace(program, body=Seq(tuple(gates)))
 
 
-def with_section(program, name, change):
+def with_part(program, kind, change):
     def rule(node):
-        if isinstance(node, Section) and node.name == name:
-            return replace(node, body=Seq(tuple(change(unroll(node)))))
-        return node
+        return replace(node, body=Seq(tuple(change(unroll(node))))) if type(node) is kind else node
 
     return replace(program, body=rewrite(program.body, rule))
 
@@ -57,8 +65,9 @@ def all_ones_search(count):
     oracle = Within(seq(*ladder), gate("z", ancillas[-1]))
     hadamards, flips = (seq(*(gate(name, weight) for weight in weights)) for name in "hx")
     diffuser = Within(seq(hadamards, flips), oracle)
-    parts = {PREPARE: hadamards, ORACLE: oracle, DIFFUSER: diffuser}
-    return Program("n", ancillas.stop, seq(*map(Section, parts, parts.values())), count)
+    marking = Oracle(oracle, criterion=one_neuron(count, 1).criterion)
+    search = Amplify(Preparation(hadamards), marking, Reflection(diffuser), 1)
+    return Program("n", ancillas.stop, seq(search), count)
 
 
 @pytest.mark.parametrize(
@@ -110,15 +119,16 @@ def test_each_of_200_mutations_that_change_the_oracle_is_caught_and_no_other():
     faults = list(with_effects(gates, list(mutations(gates, 240, 0)), weights, program.width))
     assert sum(matters for _, matters in faults) >= 200
     for fault, matters in faults:
-        mutant = replace(program, body=Section(ORACLE, Seq(tuple(fault.apply(gates)))))
+        mutant = replace(program, body=Seq(tuple(fault.apply(gates))))
         verdict = verify_program(task, mutant)
         assert verdict.ok is (not matters), fault
         assert (verdict.counterexample is not None) is matters
+        assert verdict.proved is (not matters)
 
 
 def test_the_string_named_for_a_dirty_ancilla_leaves_it_dirty():
     task, program = one_neuron(3, 3), all_ones_search(3)
-    gates = [*unroll(program.body.nodes[1]), gate("x", 1), gate("mcx", 0, 1, 2, 4), gate("x", 1)]
+    gates = [*unroll(program.search.oracle), gate("x", 1), gate("mcx", 0, 1, 2, 4), gate("x", 1)]
     verdict = verify_program(task, flat(program, gates))
     assert (verdict.counterexample, verdict.reason) == ("101", "the oracle leaves qubit 4 dirty")
     assert dense.unitary(gates, 5)[0b10101, 0b10100] == pytest.approx(1)
@@ -135,7 +145,7 @@ def test_a_slight_leak_into_two_entangled_ancillas_is_caught():
 def test_the_string_named_for_a_phase_is_the_odd_one(string):
     flips = seq(*(gate("x", weight) for weight, bit in enumerate(string) if bit == "0"))
     stray = Within(flips, gate("mcp", 0, 1, 2, 3, angle=pi_times(Fraction(1, 10_000))))
-    program = with_section(all_ones_search(4), ORACLE, lambda gates: [*gates, stray])
+    program = with_part(all_ones_search(4), Oracle, lambda gates: [*gates, stray])
     verdict = verify_program(one_neuron(4, 4), program)
     assert (verdict.ok, verdict.counterexample) == (False, string)
     assert "phase of 0.000314" in verdict.reason
@@ -144,17 +154,17 @@ def test_the_string_named_for_a_phase_is_the_odd_one(string):
 @pytest.mark.parametrize(
     ("name", "change", "word"),
     [
-        (PREPARE, lambda gates: gates[1:], "preparation"),
-        (PREPARE, lambda gates: [*gates, gate("z", 2)], "preparation"),
-        (DIFFUSER, lambda gates: [], "diffuser"),
-        (DIFFUSER, lambda gates: [*gates, gate("t", 0)], "diffuser"),
-        (MEASURE, lambda gates: gates[1:], "measuring"),
-        (MEASURE, lambda gates: [gate("x", 0), *gates], "measuring"),
+        (Preparation, lambda gates: gates[1:], "preparation"),
+        (Preparation, lambda gates: [*gates, gate("z", 2)], "preparation"),
+        (Reflection, lambda gates: [], "diffuser"),
+        (Reflection, lambda gates: [*gates, gate("t", 0)], "diffuser"),
+        (Readout, lambda gates: gates[1:], "measuring"),
+        (Readout, lambda gates: [gate("x", 0), *gates], "measuring"),
     ],
 )
 def test_a_fault_outside_the_oracle_is_caught(name, change, word):
     task = qbnn.loads(SMALL).task()
-    verdict = verify_program(task, with_section(compiled(task), name, change))
+    verdict = verify_program(task, with_part(compiled(task), name, change))
     assert verdict.ok is False
     assert word in verdict.reason
 
@@ -169,7 +179,7 @@ def test_a_gate_between_the_sections_is_not_overlooked():
 def measured_and(*erase):
     """Marks 11 by way of an AND on qubit 2, which is then measured in the X basis."""
     gates = gate("ccx", 0, 1, 2), gate("z", 2), gate("h", 2), gate("measure", 2), *erase
-    return Program("n", 3, Section(ORACLE, seq(*gates)), 2)
+    return Program("n", 3, seq(*gates), 2)
 
 
 def test_both_outcomes_of_a_measurement_are_checked():
@@ -189,34 +199,41 @@ def test_a_measurement_that_learns_a_weight_is_caught():
 def test_a_sample_holds_strings_on_both_sides_of_the_threshold():
     task = example("deep4431")
     program = compiled(task, part="oracle")
-    verdict = verify_program(task, program, samples=512)
-    assert (verdict.ok, verdict.exhaustive) == (True, False)
+    verdict = verify_program(task, program, samples=512, time_limit=0)
+    assert (verdict.ok, verdict.proved, verdict.method) == (True, False, "sample")
+    assert str(verdict).startswith(
+        f"no fault found in {verdict.checked} strings\nsampled, not proved"
+    )
     assert verdict.borderline >= 128
     stricter = replace(task, min_correct=task.min_correct + 1)
-    verdict = verify_program(stricter, program, samples=512)
+    verdict = verify_program(stricter, program, samples=512, time_limit=0)
     assert reference.margins(stricter, from_text([verdict.counterexample])) == [-1]
 
 
 def test_a_marked_string_that_is_not_found_leaves_it_undecided_until_it_is_named(monkeypatch):
     monkeypatch.setattr("qbnn_ir.workflows.verify.sampling._MOST_MOVES", 8)
-    task, program = one_neuron(520, 520), all_ones_search(520).body.nodes[1]
+    monkeypatch.setattr("qbnn_ir.workflows.verify.sampling._ANNEALED_STRINGS", 8)
+    task, program = one_neuron(520, 520), all_ones_search(520).search.oracle.body
     program = Program("n", 1039, program, 520)
-    assert verify_program(task, program, samples=64).ok is None
-    assert verify_program(task, program, samples=64, include=["1" * 520]).ok
-    assert verify_program(task, flat(program, []), samples=64, include=["1" * 520]).ok is False
+    assert verify_program(task, program, samples=64, time_limit=0).ok is None
+    assert verify_program(task, program, samples=64, time_limit=0, include=["1" * 520]).ok
+    assert (
+        verify_program(task, flat(program, []), samples=64, time_limit=0, include=["1" * 520]).ok
+        is False
+    )
 
 
 def test_a_diffuser_on_120_weights_is_checked_where_random_strings_show_nothing():
     task, program, ones = one_neuron(120, 1), all_ones_search(120), ["0" * 120]
     flips = seq(*(gate("x", weight) for weight in range(120)))
-    program = with_section(program, ORACLE, lambda gates: [Within(flips, seq(*gates))])
-    assert verify_program(task, program, samples=64, include=ones).ok
+    program = with_part(program, Oracle, lambda gates: [Within(flips, seq(*gates))])
+    assert verify_program(task, program, samples=64, time_limit=0, include=ones).ok
 
     def forget_weight(gates):
         return [gate("cx", *g.qubits[::2]) if g.qubits[1:2] == (77,) else g for g in gates]
 
-    faulty = with_section(program, DIFFUSER, forget_weight)
-    verdict = verify_program(task, faulty, samples=64, include=ones)
+    faulty = with_part(program, Reflection, forget_weight)
+    verdict = verify_program(task, faulty, samples=64, time_limit=0, include=ones)
     assert [verdict.counterexample] == to_text(np.eye(120, dtype=np.uint8)[[77]])
 
 
@@ -240,7 +257,10 @@ def test_the_command_reports_and_sets_its_status(cli):
     passed = cli("verify", EXAMPLES / "neuron2.qbnn", "--json")
     assert passed.status == 0
     assert json.loads(passed.out).items() >= {"ok": True, "exhaustive": True, "checked": 4}.items()
-    assert "exhaustive: 4 weight strings" in cli("verify", EXAMPLES / "neuron2.qbnn").out
+    assert json.loads(passed.out).items() >= {"proved": True, "method": "proof"}.items()
+    assert "proved for all 4 weight strings" in cli("verify", EXAMPLES / "neuron2.qbnn").out
+    enumerated = cli("verify", EXAMPLES / "neuron2.qbnn", "--exhaustive")
+    assert "exhaustive: 4 weight strings" in enumerated.out
 
 
 @pytest.mark.parametrize(
@@ -248,6 +268,9 @@ def test_the_command_reports_and_sets_its_status(cli):
     [
         (["--samples", "0"], "from 1 up"),
         (["--samples", "99999999"], "too many"),
+        (["--time-limit", "-1"], "from 0 up"),
+        (["--time-limit", "nan"], "from 0 up"),
+        (["--weights-at", "w"], "--circuit"),
         (["--include", "012"], "2 digits"),
         (["--circuit", "missing.qasm"], "missing.qasm"),
     ],
