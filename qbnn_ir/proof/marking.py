@@ -7,11 +7,13 @@ from typing import NamedTuple
 from qbnn_ir.model.network import Network, Neuron
 from qbnn_ir.model.task import Task
 from qbnn_ir.proof.budget import Deadline, Unproved
-from qbnn_ir.proof.values import Algebra, Bdd, Literal, Value, support
+from qbnn_ir.proof.values import Algebra, Bdd, CuttingAlgebra, Literal, Value, support
 
 # A neuron of so few weights has so few distinct outputs that cut points would hide how they relate.
 _UNCUT_WEIGHTS = 4
+_UNCUT_DIFFUSER = 12  # weights
 _MOST_SUMS = 2**16
+_MOST_CUT_POINTS = 2**20
 
 
 class Marking(NamedTuple):
@@ -22,25 +24,22 @@ class Marking(NamedTuple):
 
 def only_zeros(count: int, deadline: Deadline) -> Marking:
     """Marks the string of zeros, as a diffuser does between H gates."""
-    algebra = Algebra(1, deadline)
+    algebra = CuttingAlgebra(deadline) if count > _UNCUT_DIFFUSER else Algebra(1, deadline)
     inputs = list(algebra.new_variables(count))
-    for variable in inputs:
-        algebra.add_weight(0, variable)
     zeros = [(algebra.of_variable(variable), True) for variable in reversed(inputs)]
     return Marking(algebra, inputs, algebra.all_of(zeros))
 
 
-def of_task(task: Task, controlled: bool, cut_hidden: bool, deadline: Deadline) -> Marking:
-    """With `controlled`, the qubit after the weights must be 1 too.
-
-    Outputs are always cut points, and with `cut_hidden` so are the other neurons.
-    """
+def of_task(task: Task, controlled: bool, deadline: Deadline) -> Marking:
+    """With `controlled`, the qubit after the weights must be 1 too."""
     network, rows = task.network, range(len(task.dataset))
     conditions = [network.conditions(label) for label in task.dataset.labels.tolist()]
     outputs = sorted({signal for row in conditions for signal, _ in row})
     needed = _rows_needing(network, conditions)
     neurons = {s: n for s, n in enumerate(network.neurons, network.input_count) if s in needed}
-    zones = _zones(neurons) if cut_hidden else dict.fromkeys(neurons, 0)
+    if len(neurons) * len(rows) > _MOST_CUT_POINTS:
+        raise Unproved("the model has too many neurons and rows")
+    zones = _zones(neurons)
     widest = max((len(neuron.inputs) for neuron in neurons.values()), default=0)
     largest = 4 * (len(rows) * min(task.dataset.total, _MOST_SUMS) + widest**2)
     algebra = Algebra(max(zones.values(), default=0) + 2, deadline, largest)
@@ -57,7 +56,7 @@ def of_task(task: Task, controlled: bool, cut_hidden: bool, deadline: Deadline) 
         algebra.add_inputs(zones[signal], read)
         for row in sorted(needed[signal]):
             value, negated = _fires(algebra, neuron, signals[row], values)
-            if (cut_hidden or signal in outputs) and not _is_tiny(algebra, value, weights):
+            if not _is_tiny(algebra, value, weights):
                 value = algebra.cut(value, cut_points[signal][row])
             signals[row][signal] = value, negated
 

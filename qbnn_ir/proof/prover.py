@@ -61,7 +61,7 @@ def _attempt(body: Node, width: int, claim: Claim, deadline: Deadline, in_pairs:
         marking = only_zeros(claim.inputs, deadline)
     else:
         controlled = claim.inputs > claim.task.network.weight_count
-        marking = of_task(claim.task, controlled, True, deadline)
+        marking = of_task(claim.task, controlled, deadline)
     algebra = marking.algebra
     machine = Machine(algebra, [algebra.of_variable(v) for v in marking.inputs], width)
     start, execution = machine.saved(), Execution(machine)

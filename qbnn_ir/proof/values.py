@@ -10,6 +10,7 @@ Every step is an identity. A badly chosen zone or a missed cut point only makes 
 """
 
 import os
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,14 +20,14 @@ from typing import NamedTuple, TypeAlias
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
 
-from qbnn_ir.proof.budget import Deadline, OutOfTime, TooLarge
+from qbnn_ir.proof.budget import Deadline, TooLarge
 
 Bdd: TypeAlias = BCDDFunction
 
 _NODES = 2**25  # reserved, and only paid for as they are used
-_CACHE = 2**19
+_LEAST_CACHE, _CACHE = 2**14, 2**20
 _LARGEST = 2**17  # nodes in one diagram, beyond what the network itself calls for
-_SLOW = 0.005  # seconds; the result of a quicker operation is not worth measuring
+_SLOW = 0.02  # seconds between checks
 _MOST_GUESSES = 16
 
 
@@ -57,10 +58,10 @@ class Algebra:
 
     def __init__(self, zone_count: int, deadline: Deadline, largest: int = 0) -> None:
         os.environ.setdefault("OXIDD_STACK_SIZE", str(2**26))  # its gigabyte fails under a cap
-        self._manager = BCDDManager(_NODES, _CACHE, 1)
+        self._manager = BCDDManager(_NODES, min(_LEAST_CACHE + 16 * largest, _CACHE), 1)
         self.false, self.true = self._manager.false(), self._manager.true()
         self.last_zone, self.deadline = zone_count - 1, deadline
-        self._largest, self._checked = _LARGEST + largest, deadline.remaining
+        self._largest, self._checked = _LARGEST + largest, time.monotonic()
         self._values: dict[object, Value] = {}
         self._sums: dict[tuple[Value, Value], Value] = {}
         self._literals: dict[Bdd, Literal] = {}
@@ -77,11 +78,11 @@ class Algebra:
 
     def check(self, result: Bdd) -> None:
         """Stop before the next operation, which cannot be interrupted, if it may be very slow."""
-        earlier, self._checked = self._checked, self.deadline.remaining
-        if self._checked <= 0:
-            raise OutOfTime
-        if earlier - self._checked > _SLOW and result.node_count() > self._largest:
-            raise TooLarge
+        earlier, self._checked = self._checked, time.monotonic()
+        if self._checked // _SLOW != earlier // _SLOW:  # the CPU clock is slow to read
+            self.deadline.check()
+            if result.node_count() > self._largest:
+                raise TooLarge
 
     def new_variables(self, count: int) -> Sequence[int]:
         """They come after all earlier ones in the order of the diagrams."""
@@ -111,8 +112,6 @@ class Algebra:
         self._definitions[variable] = value
         self._cut_points[zone].add(variable)
         self._named[curve] = value.variables | {variable}
-        self._literals.clear()
-        self._sums.clear()
         return self.of_variable(variable)
 
     def xor(self, first: Value, second: Value) -> Value:
@@ -164,7 +163,9 @@ class Algebra:
             plain = ~bdd if negated else bdd
             value = self._value(frozenset(linear), {zone: plain ^ self._parity(linear)})
             found = self._literals[bdd] = value, negated
-        return found
+        value, negated = found
+        # Its curve may have become a cut point's since.
+        return self._value(value.variables, dict(value.curves)) if value.curves else value, negated
 
     def bdd(self, value: Value) -> Bdd:
         if value.bdd is None:
@@ -194,16 +195,19 @@ class Algebra:
     def witness(self, bdd: Bdd) -> set[int] | None:
         """The variables that are 1 at a point where the function is, or None if it never is.
 
-        Cut points are not really free, so their definitions are put back, the latest first.
+        Cut points are not really free, so their definitions are put back first.
         """
         while used := self._definitions.keys() & support(bdd):
-            zone = max(self._definitions[variable].curves[0][0] for variable in used)
-            for variable in sorted(used & self._cut_points[zone], reverse=True):
+            for variable in self._to_put_back(used):
                 definition = self.bdd(self._definitions[variable])
-                bdd = bdd.substitute(bdd.make_substitution([(variable, definition)]))
-                self.check(bdd)
+                self.check(bdd := bdd.substitute(bdd.make_substitution([(variable, definition)])))
         cube = bdd.pick_cube()
         return None if cube is None else {variable for variable, bit in enumerate(cube) if bit}
+
+    def _to_put_back(self, used: set[int]) -> list[int]:
+        """The cut points of the highest layer."""
+        zone = max(self._definitions[variable].curves[0][0] for variable in used)
+        return sorted(used & self._cut_points[zone], reverse=True)
 
     def _value(self, variables: frozenset[int], curves: dict[int, Bdd]) -> Value:
         kept = []
@@ -248,6 +252,26 @@ class Algebra:
 
     def _parity(self, variables: Iterable[int]) -> Bdd:
         return reduce(xor, map(self._manager.var, sorted(variables, reverse=True)), self.false)
+
+
+class CuttingAlgebra(Algebra):
+    """Makes a cut point of every new function, which suits the tree of ANDs in a diffuser.
+
+    Such a tree stores its later ANDs on qubits that earlier ones have read. Their diagrams are
+    huge, but they matter only where the earlier ANDs hold, and there they are simple.
+    """
+
+    def __init__(self, deadline: Deadline) -> None:
+        super().__init__(2, deadline)
+
+    def literal(self, bdd: Bdd, zone: int) -> Literal:
+        value, negated = super().literal(bdd, 0)
+        if value.curves:
+            value = self.cut(value, self.new_variables(1)[0])
+        return value, negated
+
+    def _to_put_back(self, used: set[int]) -> list[int]:
+        return [min(used)]
 
 
 def support(bdd: Bdd) -> set[int]:
