@@ -148,7 +148,7 @@ class Amplify:
     def _loops(self) -> tuple[tuple[Repeat, ...], tuple[Repeat, ...]]:
         """W and its inverse. Inner oracles and reflections give a sign, so each undoes itself."""
         do, undo = self.prepare._loops if isinstance(self.prepare, Amplify) else ((), ())
-        reflect = (*undo, self.reflection, *do)
+        reflect: tuple[Node, ...] = (*undo, self.reflection, *do)
         forwards, backwards = Seq((self.oracle, *reflect)), Seq((*reflect, self.oracle))
         return (*do, Repeat(self.iterations, forwards)), (Repeat(self.iterations, backwards), *undo)
 

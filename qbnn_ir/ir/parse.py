@@ -82,7 +82,8 @@ class _Reader:
             raise error(f"the text ends inside a `{self.bodies[-1].opening.keyword}`")
         if self.fields.pop("version", None) is None or "width" not in self.fields:
             raise error("this is not a program: it has no `qubits` line")
-        program = Program(**{"name": "program"} | self.fields, body=as_body(self.bodies[0].nodes))
+        self.fields.setdefault("name", "program")
+        program = Program(**self.fields, body=as_body(self.bodies[0].nodes))
         validate(program, lowered=True)
         return program
 

@@ -68,4 +68,4 @@ def _cheapest_by_bucket(
     buckets = np.floor(np.maximum(doublings - floor, -1e-9) * fineness + 1e-12)
     order = np.lexsort((costs.ravel() / np.exp2((doublings - floor) / 2), buckets))
     order = order[buckets[order] >= 0]
-    return order[np.unique(buckets[order], return_index=True)[1]]
+    return np.asarray(order[np.unique(buckets[order], return_index=True)[1]])

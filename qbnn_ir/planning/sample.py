@@ -73,4 +73,4 @@ def _posterior_risks(prior: NDArray[np.float64], wrong: NDArray[np.float32]) -> 
     for _ in range(20):
         risks = prior * odds / (1 - prior + prior * odds)
         odds *= prior.sum() / risks.sum()
-    return risks
+    return np.asarray(risks)

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from qbnn_ir.angles import PI
+from qbnn_ir.angles import PI, Angle
 from qbnn_ir.classical.counting import count_patterns
 from qbnn_ir.model.plan import SearchPlan, Stage
 from qbnn_ir.model.task import Criterion, Task
@@ -47,7 +47,8 @@ def plan_staged(task: Task, options: Options, prices: StagePrices) -> SearchPlan
     if gain < (_LEAST_GAIN if options.device is None else _LEAST_ROUTED_GAIN):
         schedule, criteria = plain, criteria[-1:]
     stages = [Stage(*pair) for pair in zip(criteria, schedule.iterations, strict=True)]
-    success, angle, aim = schedule.success, PI, "the cheapest"
+    angle: Angle = PI
+    success, aim = schedule.success, "the cheapest"
     if options.exact_amplification:
         before = math.sin(math.asin(math.sqrt(success)) / (2 * stages[-1].iterations + 1)) ** 2
         iterations, angle = exact_schedule(

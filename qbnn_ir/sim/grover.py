@@ -74,7 +74,7 @@ def after_stage(
     if not (good and bad):
         return chances
     share = amplified(good, iterations, angle)
-    return chances * np.where(passes, share / good, (1 - share) / bad)
+    return np.asarray(chances * np.where(passes, share / good, (1 - share) / bad))
 
 
 def pattern_chances(logic: Program, counts: ArrayLike) -> NDArray[np.float64]:

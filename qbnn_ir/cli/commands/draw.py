@@ -24,5 +24,5 @@ def draw(
     Example:
         qbnn draw examples/edge3x3.qbnn --view circuit -o edge.svg
     """
-    qbnn.draw(load_with_warnings(file), output, view=view, max_gates=max_gates, **options)
+    qbnn.draw(load_with_warnings(file), output, max_gates=max_gates, **options | {"view": view})
     say(f"wrote {output}")

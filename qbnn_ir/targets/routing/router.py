@@ -92,14 +92,15 @@ def _attempt(pieces: list[_Piece], program: Program, device: Device, seed: int) 
         if homes and pieces[index].symmetric:
             order = [*tour(homes, device, seed), *range(weights, program.width)]
             gates = [on_qubits(gate, order) for gate in gates]
-        results = pop_results(gates, weights)
+        results = pop_results(gates, program.width if program.readout else weights)
         interactions = [gate.qubits for gate in gates if len(gate.qubits) > 1]
         given = near_partners(homes, interactions, device) if homes else None
         routing = _route(interactions, device, weights, seed, given)
         placement = Placement(gates, routing, weights)
         if not start:
             start, end = routing.start[: program.width], placement.site_of[: program.width]
-        placed[index] = placement.gates + [Gate("measure", (start[bit],)) for bit in results]
+        sites = start if weights else end
+        placed[index] = placement.gates + [Gate("measure", (sites[qubit],)) for qubit in results]
     # Only a circuit, which has no weights to bring home, needs to know where its qubits end.
     return _Attempt([placed[i] for i in range(len(pieces))], start, start if weights else end)
 
@@ -158,6 +159,10 @@ def _relabelled(program: Program, attempt: _Attempt) -> Program:
         width=len(layout),
         observables=tuple(_moved(observable, ends) for observable in program.observables),
         layout=layout,
+        readout=tuple(
+            (name, tuple(None if qubit is None else ends[qubit] for qubit in held))
+            for name, held in program.readout
+        ),
     )
 
 
