@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lark import Token
 
@@ -46,7 +46,7 @@ def laid_out(text: str, file: str = "<model>") -> str:
 
 
 def _words(source: Source, tree: Node) -> Iterator[_Word]:
-    kept = {
+    kept: dict[Any, tuple[Token, bool]] = {
         child.start_pos: (child, kind(node) == "signed" and kind(child) == "SIGN")
         for node in tree.iter_subtrees()
         for child in node.children
@@ -77,7 +77,8 @@ def _row_words(rows: str) -> Iterator[_Word]:
 
 def _lines(words: Iterator[_Word]) -> Iterator[_Line]:
     opened: list[tuple[str, int]] = []  # each open bracket, and the depth of the lines inside it
-    line, parts, previous = _Line(), [], None
+    parts: list[str] = []
+    line, previous = _Line(), None
     for word in words:
         if word.text == "\n":
             line.code = "".join(parts)

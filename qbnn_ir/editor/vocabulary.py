@@ -25,7 +25,7 @@ from qbnn_ir.model.circuit import LOSSES
 from qbnn_ir.options import CHOICES
 
 # Words that a setting takes, where its type does not list them.
-_WORDS = {
+_WORDS: dict[str, dict[str, tuple[str, ...]]] = {
     "train": {**CHOICES, "iterations": ("auto",)},
     "fit": {"loss": LOSSES},
     "dataset": {"threshold": ("median", *FITTED_THRESHOLDS), "one_hot": ("all",)},

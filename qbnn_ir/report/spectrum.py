@@ -73,12 +73,20 @@ def _planes(analysis: Analysis) -> Picture:
         axes = figure.add_subplot(rows, columns, place, xlabel=first, ylabel=second)
         axes.set_title(f"observable {index}" if observables != [0] else "")
         axes.margins(0.12)
-        axes.scatter(*allowed.T, s=min(20, 2000 / across**2), c=GREY, marker="+", linewidths=0.6)
+        axes.scatter(
+            allowed[:, 0],
+            allowed[:, 1],
+            s=min(20, 2000 / across**2),
+            c=GREY,
+            marker="+",
+            linewidths=0.6,
+        )
         own = [wave for wave in waves if wave.observable == index]
         points = np.reshape([wave.frequency for wave in own], (-1, 2))
         sizes = np.tile([abs(complex(wave.cos, wave.sin)) for wave in own], 2)
         areas = sizes / largest * np.clip(160 / across, 4, 24) ** 2
-        discs = axes.scatter(*np.vstack([points, -points]).T, areas, sizes, vmin=0, vmax=largest)
+        xs, ys = np.vstack([points, -points]).T
+        discs = axes.scatter(xs, ys, s=areas, c=sizes, vmin=0, vmax=largest)
         for marks in axes.collections:
             marks.set_rasterized(len(allowed) > _MOST_MARKS)
     if waves:

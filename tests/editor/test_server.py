@@ -1,7 +1,9 @@
 """`qbnn lsp` as an editor sees it, through standard input and output."""
 
+import asyncio
 import os
 import sys
+from subprocess import PIPE
 
 import pytest
 import pytest_lsp
@@ -101,6 +103,11 @@ async def test_completion_hover_and_definition(client, tmp_path):
     )
     assert ends(target.range) == (1, 14, 1, 16)
     assert await client.text_document_hover_async(types.HoverParams(*place(path, 99, 99))) is None
+
+
+async def test_it_ends_quietly_with_its_input():
+    process = await asyncio.create_subprocess_exec(*COMMAND, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+    assert (await process.communicate(b""), process.returncode) == ((b"", b""), 0)
 
 
 async def test_formatting(client, tmp_path):

@@ -74,7 +74,7 @@ def analyze(
         name=name,
         params=params,
         inputs={**dict.fromkeys(names), **held},
-        observables=observables,
+        observables=[item for text in observables or () for item in text.split(",")],
         joint=joint,
         coefficients=coefficients,
         seed=seed,

@@ -1,3 +1,4 @@
+import os
 from typing import Annotated
 
 from typer import Option
@@ -14,4 +15,6 @@ def lsp(
 
     Example: qbnn lsp
     """
-    import_extra("qbnn_ir.editor.server", "lsp").server.start_io()
+    server = import_extra("qbnn_ir.editor.server", "lsp").server
+    # pygls closes the stream that it is given, and standard output must outlive it.
+    server.start_io(stdout=os.fdopen(os.dup(1), "wb"))

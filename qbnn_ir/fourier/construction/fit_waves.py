@@ -92,7 +92,7 @@ class _Problem:
         """The residual of least squares."""
         basis = self.basis(weights, self.points)
         wanted = np.append(self.wanted, np.zeros(basis.shape[1]))
-        triangle = np.linalg.qr(np.column_stack([basis, wanted]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.column_stack([basis, wanted]), mode="r"))
         return float(abs(triangle.diagonal()[-1]) / self.target.size)
 
     def attempt(self, weights: Sequence[Fraction]) -> Attempt:

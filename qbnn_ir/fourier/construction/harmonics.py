@@ -38,7 +38,7 @@ def from_powers(
     if rooted:
         padded = np.pad(_cosines(rooted, centre, radius), (0, len(plain) - len(rooted) + 1))
         harmonics[1:] += 0.5j * radius * (padded[:-2] - padded[2:])
-    return harmonics * np.resize(_QUARTER_TURNS, len(harmonics))
+    return np.asarray(harmonics * np.resize(_QUARTER_TURNS, len(harmonics)))
 
 
 def _cosines(powers: Sequence[Precise], centre: float, radius: float) -> Reals:

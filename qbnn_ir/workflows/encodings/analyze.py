@@ -8,8 +8,6 @@ from functools import cached_property
 from itertools import cycle, islice
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from qbnn_ir.analysis.domains import angles
 from qbnn_ir.angles import AngleLike, Symbol, evaluate, show, symbols
 from qbnn_ir.fourier.algebra.target import ARCSINE, LINEAR
@@ -33,7 +31,12 @@ from qbnn_ir.workflows.circuits.domain_errors import check_domain
 from qbnn_ir.workflows.circuits.inputs import input_rows
 from qbnn_ir.workflows.circuits.parameters import ParamsLike, as_trained, parameter_values
 from qbnn_ir.workflows.encodings.result import Analysis, Coefficient, InputAnalysis
-from qbnn_ir.workflows.encodings.subjects import circuit_to_analyze
+from qbnn_ir.workflows.encodings.subjects import (
+    NamedInputs,
+    Shapes,
+    circuit_to_analyze,
+    named_inputs,
+)
 
 _LARGEST_COUNT = 10**1000  # JSON readers refuse much longer numbers
 _MOST_NAMED = 4
@@ -44,8 +47,9 @@ def analyze(
     *,
     name: str | None = None,
     params: ParamsLike | None = None,
-    inputs: Mapping[str, ArrayLike | None] | Sequence[str] | None = None,
+    inputs: NamedInputs | Sequence[str] | None = None,
     observables: Sequence[str] | None = None,
+    shapes: Shapes | None = None,
     joint: bool = False,
     coefficients: bool = True,
     seed: int = 0,
@@ -62,6 +66,7 @@ def analyze(
             which symbols are inputs, and may be a list of names. The default is `x`, or every
             symbol if there is no `x`.
         observables: Pauli strings such as `"ZZI"`, for a circuit to import.
+        shapes: The shapes of a PennyLane function's array arguments, as for `import_circuit`.
         joint: Also give the frequency vectors of all the inputs that `inputs` does not hold.
         coefficients: Simulate the circuit to find the size of each frequency.
         seed: For parameters with random starting values.
@@ -75,37 +80,30 @@ def analyze(
         >>> qbnn.analyze(model, name="fixed").inputs["x"].frequencies
         (0, 1, 2)
     """
-    named = inputs if isinstance(inputs, Mapping) else dict.fromkeys(_names(inputs))
-    circuit = as_trained(circuit_to_analyze(model, name, list(named), observables), params)
+    named = named_inputs(inputs)
+    circuit = as_trained(circuit_to_analyze(model, name, named, observables, shapes), params)
     floats = parameter_values(circuit, params, seed)
-    given = _given(circuit, {key: value for key, value in named.items() if value is not None})
+    given = _given(circuit, named)
     check_domain(circuit, floats | given)
     with placed(lambda _: circuit.span):  # a weight such as 1 / a may not exist
         values = _as_declared(circuit, floats)
-        held = typical_point(circuit, floats | given)
-        study = _Study(circuit, values, held or {}, coefficients)
+        held = typical_point(circuit, floats | given) or {}
+        study = _Study(circuit, values, held, coefficients)
         found, every = {}, input_symbols(circuit)
         with progress_bar("analysing inputs", len(every)) as bar:
             for x in every:
                 found[str(x)] = study.of_input(x)
                 bar.update()
-        result = Analysis(circuit.name, found, held and {str(x): v for x, v in held.items()})
-        if params is None and circuit.parameters:
+        result = Analysis(circuit.name, found, {str(x): v for x, v in held.items()})
+        if params is None and circuit.parameters and found:
             result = replace(result, notes=(_starting_note(circuit, seed),))
         varied = [x for x in every if x not in given] or every
         return study.jointly(varied, result) if joint else result
 
 
-def _names(inputs: Sequence[str] | None) -> Sequence[str]:
-    if isinstance(inputs, str):
-        return [inputs]
-    if inputs is None or (isinstance(inputs, Sequence) and all(type(n) is str for n in inputs)):
-        return inputs or ()
-    raise error("give `inputs` by name", help='write it like {"x[1]": 0.4}')
-
-
-def _given(circuit: Circuit, given: Mapping[str, ArrayLike]) -> dict[Symbol, float]:
+def _given(circuit: Circuit, named: NamedInputs) -> dict[Symbol, float]:
     """The values that the caller gave, whether for whole arrays or for single elements."""
+    given = {name: value for name, value in named.items() if value is not None}
     spelt = {"".join(name.split()) for name in given}
     every = input_symbols(circuit)
     missing = {x for x in every if spelt.isdisjoint((x.name, str(x).replace(" ", "")))}
@@ -223,7 +221,9 @@ class _Study:
         if not (self.wants_coefficients and frequencies):
             return None, ()
         if not self.circuit.observables:
-            return None, ("no coefficients: the circuit observes nothing",)
+            return None, (
+                "no coefficients: the circuit observes nothing; see `observe` and --observable",
+            )
         if not self.held and len(xs) < len(self.effective):
             return None, ("no coefficients: say with --input where to hold the other inputs",)
         from qbnn_ir.workflows.encodings.coefficients import coefficients_of  # loads the simulator

@@ -116,13 +116,13 @@ def _show(frequency: float | Vector) -> str:
     return f"{frequency:.10g}"
 
 
-def _listing(values: tuple[Frequency, ...]) -> str:
+def _listing(values: tuple[float | Vector, ...]) -> str:
     cut = len(values) > _SHOWN
     shown = [_show(value) for value in (values[: _SHOWN - 1] + values[-1:] if cut else values)]
     return ", ".join([*shown[:-1], "...", shown[-1]] if cut else shown)
 
 
-def _coefficient_lines(coefficients: tuple[Coefficient[Frequency], ...]) -> Iterable[str]:
+def _coefficient_lines(coefficients: tuple[Coefficient[Any], ...]) -> Iterable[str]:
     if not coefficients:
         return ["coefficients: all zero"]
     largest = sorted(coefficients, key=lambda c: -abs(complex(c.cos, c.sin)))[:_SHOWN]

@@ -57,7 +57,7 @@ def estimate(
         of those for each in `estimates`.
 
     Example:
-        >>> result = qbnn.estimate("examples/neuron2.qbnn")
+        >>> result = qbnn.estimate("examples/edge2x2.qbnn")
         >>> result.physical_qubits > 1000 * result.logical_qubits
         True
     """

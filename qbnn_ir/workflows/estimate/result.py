@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from qbnn_ir.support.result import Result
-from qbnn_ir.support.tables import text_table
+from qbnn_ir.support.tables import format_cell, text_table
 from qbnn_ir.workflows.compiling.cost import StageSummary
 from qbnn_ir.workflows.estimate.rivals import ClassicalTime
 from qbnn_ir.workflows.estimate.surface_code import Hardware, Machine
@@ -63,7 +63,7 @@ class ResourceEstimate(Result):
 
     def __str__(self) -> str:
         machines = (
-            (m.physical_qubits, duration(m.seconds), m.logical_qubits, _count(m.t),
+            (m.physical_qubits, duration(m.seconds), m.logical_qubits, _cell(m.t),
              m.code_distance, m.factories)
             for m in _spread_out(self.tradeoff)
         )  # fmt: skip
@@ -124,7 +124,7 @@ class ResourceEstimates(Result):
             *(time.method for time in first.classical),
         )  # fmt: skip
         rows = (
-            (e.model, e.logical_qubits, _count(e.toffoli), _count(e.t), e.physical_qubits,
+            (e.model, e.logical_qubits, _cell(e.toffoli), _cell(e.t), e.physical_qubits,
              e.seconds_per_solution and f"{duration(e.seconds_per_solution)} (estimated)",
              *(f"{_bounded(time)} ({time.basis})" for time in e.classical))
             for e in self.estimates
@@ -150,8 +150,12 @@ def _bounded(time: ClassicalTime) -> str:
     return ("over " if time.basis == "lower bound" else "") + duration(time.seconds)
 
 
+def _cell(number: int | None) -> int | str | None:
+    return number if number is None or number < 10**12 else f"{Decimal(number):.3e}"
+
+
 def _count(number: int | None) -> str:
-    return "-" if number is None else f"{number:,}" if number < 10**12 else f"{Decimal(number):.3e}"
+    return format_cell(_cell(number))
 
 
 def _spread_out(machines: tuple[Machine, ...]) -> list[Machine]:

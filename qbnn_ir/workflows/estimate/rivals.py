@@ -10,7 +10,7 @@ from qbnn_ir.model.task import Task
 from qbnn_ir.support.diagnostics import counted
 
 _MOST_RUNS = 16
-_LONGEST = 1e300  # seconds, so that JSON can hold it
+_LONGEST = Fraction(10**300)  # seconds, so that JSON can hold it
 
 
 @dataclass(frozen=True)
