@@ -91,7 +91,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = int(check_random_state(self.random_state).randint(2**31))
         self.training_ = train(job, backend=self.backend, confidence=self.confidence, seed=seed)
         self.weights_ = self.training_.weights
-        self.task_ = replace(job, min_correct=self.training_.correct)
+        self.task_ = replace(job, min_correct=self.training_.correct or 0)
         self._commonest = int(np.bincount(indices).argmax())
         return self
 

@@ -50,9 +50,9 @@ def flattened(rows: Dataset | Samples, read: Container[int] | None = None) -> li
     if not (isinstance(rows.table, Table) and rows.schema):
         return []
     columns = {column.name: column for column in (*rows.table.inputs, *rows.table.labels)}
-    features, bits = rows.schema.inputs, rows.inputs
+    features, bits = rows.schema.inputs, rows.inputs.astype(bool)
     if isinstance(rows, Dataset) and len(rows.schema.labels) == rows.labels.shape[1]:
-        features, bits = features + rows.schema.labels, np.hstack([bits, rows.labels])
+        features, bits = features + rows.schema.labels, np.hstack([bits, rows.labels == 1])
     flat = []
     for index in np.flatnonzero(bits.min(axis=0) == bits.max(axis=0)).tolist():
         feature = features[index]

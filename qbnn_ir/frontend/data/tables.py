@@ -102,7 +102,10 @@ def choose(
     )
     for column in set(inputs) & set(labels):
         raise error(f"column {quoted(column.name)} is both an input and a label")
-    stated = {"inputs_are_stated": bool(inputs), "labels_are_stated": bool(labels) or is_unlabelled}
+    stated: dict[str, Any] = {
+        "inputs_are_stated": bool(inputs),
+        "labels_are_stated": bool(labels) or is_unlabelled,
+    }
     taken = {*labels, *inputs, *points, *ignored}
     free = [column for column in found if column not in taken and not is_identifier(column)]
     if free and not stated["labels_are_stated"]:

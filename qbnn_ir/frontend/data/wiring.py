@@ -20,6 +20,8 @@ from qbnn_ir.support.diagnostics import counted, error
 
 def for_network(rows: Dataset, network: Network) -> Dataset:
     """The rows with their inputs and labels in the network's order, once they are known to fit."""
+    wired: Dataset
+    labelled: Dataset
     wired, labelled = together(
         lambda: wired_inputs(rows, network.name, network.input_names),
         lambda: _wired_labels(rows, network),

@@ -46,7 +46,7 @@ class Datasets:
         self.numbers_are_classes = False  # as they are when a network ends in an argmax
         self._read: dict[tuple[str, bool], AnyRows] = {}  # by name, and whether as real numbers
         self._errors: dict[tuple[str, bool], tuple[Diagnostic, ...]] = {}
-        self._trainings: Sequence[AnyRows] = ()  # known once all the jobs have been read
+        self._trainings: Sequence[Any] = ()  # known once all the jobs have been read
         self._splits = 0
 
     def get(self, name: Node, real: bool) -> Any:
@@ -150,11 +150,11 @@ class Datasets:
         Scoring prepares it again, for the one that is meant.
         """
         place = str(name), self.source.span(name)
-        own = partial(prepare, table, Samples if real else Dataset, *place)
+        own_type: Any = Samples if real else Dataset
+        own: Callable[[], Any] = partial(prepare, table, own_type, *place)
         ways: list[Callable[[], Any]] = [
             partial(prepare_like, table, rows.schema, type(rows), *place)
             for rows in self._trainings
-            if rows.schema
         ]
         problems = []
         for way in [*ways, own] if len(ways) == 1 else [own, *ways]:

@@ -1,7 +1,8 @@
 """What a trained network or circuit answers for each row."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -114,15 +115,14 @@ def predict(
     require_one(weights, params)
     subject: Subject[Any]
     if weights is None:
-        subject, string = circuit_subject(model, name), None
+        subject = circuit_subject(model, name)
+        answer, trained = partial(_of_circuit, subject, params), cast(WeightsLike, params)
     else:
         subject, string = trained_network(model, weights, name)
-    trained: Any = params if weights is None else weights
+        answer, trained = partial(_of_network, subject, string), weights
     check_outputs([output], [*subject.sources, subject.data_file(on), weights_file(trained)])
     rows = subject.rows(on, needs_labels=False)
-    answers = (
-        _of_circuit(subject, params, rows) if string is None else _of_network(subject, string, rows)
-    )
+    answers = answer(rows)
     result = Predictions(subject.reader.name, rows.name, **answers, identifiers=_identifiers(rows))
     if output is not None:
         write_atomically(output, result.to_csv())
@@ -132,7 +132,7 @@ def predict(
 def _of_network(subject: Subject[Network], string: Bits, rows: Dataset) -> dict[str, Any]:
     network = subject.reader
     rows = for_network(rows, network) if rows.labels.size else rows
-    is_named = (subject.saved and subject.saved.classes) or getattr(subject.training, "classes", 0)
+    is_named = any(source and source.classes for source in (subject.saved, subject.training))
     classes = subject.classes if is_named else rows.classes
 
     def answers(bits: Bits) -> list[Any]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -82,7 +82,7 @@ class Subject(Generic[Reader]):
         return Dataset if isinstance(self.reader, Network) else Samples
 
     def _source(self, on: RowsLike | None) -> Dataset | Samples | Table:
-        schema = self.schema
+        schema: Schema | None = self.schema
         if path := self.data_file(on):
             names = (*schema.columns, *(f.column for f in schema.labels)) if schema else ()
             with placed(lambda _: Span(str(path))):
@@ -147,11 +147,12 @@ class Subject(Generic[Reader]):
             strictly = bool(self.saved)
             return prepare_like(table, self.schema, self._kind, rows.name, rows.span, strictly)
         if isinstance(rows, Dataset) and is_other_kind:
-            rows = Samples(rows.name, rows.inputs * 1.0, rows.labels * 1.0, rows.span)
+            rows = Samples(
+                rows.name, rows.inputs.astype(float), rows.labels.astype(float), rows.span
+            )
         elif is_other_kind:
             raise error(f"'{rows.name}' holds real numbers, but a network reads bits")
-        training: Any = self.training
-        return matched(rows, training) if training else rows
+        return matched(cast(Any, rows), cast(Any, self.training)) if self.training else rows
 
 
 def trained_network(
