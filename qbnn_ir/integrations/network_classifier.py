@@ -18,17 +18,16 @@ from qbnn_ir.model.model import Model
 from qbnn_ir.model.network import Network
 from qbnn_ir.support.checks import described, whole
 from qbnn_ir.support.diagnostics import error
+from qbnn_ir.support.extras import import_extra
 from qbnn_ir.workflows.grover.train import train
 from qbnn_ir.workflows.scoring.predict import predict
 
-try:
-    from sklearn.base import BaseEstimator, ClassifierMixin
-    from sklearn.utils import check_random_state
-    from sklearn.utils.multiclass import check_classification_targets
-    from sklearn.utils.validation import check_is_fitted, validate_data
-except ImportError:
-    advice = "install it with `pip install 'qbnn[sklearn]'`"
-    raise error("NetworkClassifier needs scikit-learn 1.6 or later", help=advice) from None
+import_extra("sklearn", "sklearn")
+
+from sklearn.base import BaseEstimator, ClassifierMixin  # noqa: E402
+from sklearn.utils import check_random_state  # noqa: E402
+from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
+from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
 
 
 class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -63,9 +63,9 @@ def _kind(cell: str, column: Column) -> _Cell:
     if np.isfinite(number):
         if not len(numbers):
             return _Cell.ODD_NUMBER if texts else _Cell.NUMBER
-        reach = max(np.ptp(numbers), 1)
-        is_near = numbers.min() - reach <= number <= numbers.max() + reach
-        is_near = abs(number) <= 1 if column.is_bits else is_near
+        low, high = float(numbers.min()), float(numbers.max())
+        reach = max(high - low, 1)
+        is_near = abs(number) <= 1 if column.is_bits else low - reach <= number <= high + reach
         return _Cell.NUMBER if is_near else _Cell.ODD_NUMBER
     # A word above numbers is a name even if it comes again, as where two files were joined.
     if any(word in pair and {t.casefold() for t in texts} <= pair.keys() for pair in INITIALS):

@@ -196,6 +196,8 @@ def _labels_like(
     classes: Mapping[str, Label],
 ) -> Labels:
     recipe = table.recipe
+    if features and features[0].kind == "number" and not classes and recipe.classes is None:
+        return Labels(feature_values(features, columns, float), {})  # a word is not a target
     if classes and len(features) == 1:
         column = columns[features[0].column]
         are_codes = column.is_bits and (class_positions(column, classes) < 0).all()

@@ -20,9 +20,9 @@ from qbnn_ir.workflows.scoring.subjects import (
     RowsLike,
     Scorable,
     Subject,
-    circuit_subject,
     outputs,
     require_one,
+    trained_circuit,
     trained_network,
 )
 from qbnn_ir.workflows.scoring.weights import (
@@ -148,7 +148,7 @@ def evaluate(
     """
     require_one(weights, params)
     if weights is None:
-        return _evaluate_circuit(circuit_subject(model, name), params, on)
+        return _evaluate_circuit(*trained_circuit(model, params, name), on)
     subject, string = trained_network(model, weights, name)
     network, rows = subject.reader, subject.rows(on)
     with placed(lambda _: rows.span):

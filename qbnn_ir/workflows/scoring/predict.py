@@ -20,9 +20,9 @@ from qbnn_ir.workflows.scoring.subjects import (
     RowsLike,
     Scorable,
     Subject,
-    circuit_subject,
     outputs,
     require_one,
+    trained_circuit,
     trained_network,
 )
 from qbnn_ir.workflows.scoring.weights import WeightsLike, weights_file
@@ -115,8 +115,8 @@ def predict(
     require_one(weights, params)
     subject: Subject[Any]
     if weights is None:
-        subject = circuit_subject(model, name)
-        answer, trained = partial(_of_circuit, subject, params), cast(WeightsLike, params)
+        subject, values = trained_circuit(model, params, name)
+        answer, trained = partial(_of_circuit, subject, values), cast(WeightsLike, params)
     else:
         subject, string = trained_network(model, weights, name)
         answer, trained = partial(_of_network, subject, string), weights

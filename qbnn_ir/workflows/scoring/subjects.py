@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Generic, TypeAlias, TypeVar, cast
+from typing import Any, Generic, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,6 +57,9 @@ class Subject(Generic[Reader]):
             is_argmax = isinstance(self.reader, Network) and self.reader.argmax
             return numbered(list(self.saved.classes)) if is_argmax else self.saved.classes
         return class_labels(self.training) if isinstance(self.training, Dataset) else {}
+
+    def with_saved(self, schema: Schema | None) -> Self:
+        return self if schema == self.schema else replace(self, saved=schema)
 
     def rows(self, on: RowsLike | None, needs_labels: bool = True) -> Any:
         """`on` prepared as the training rows were, with its inputs in the reader's order."""
@@ -160,7 +163,15 @@ def trained_network(
 ) -> tuple[Subject[Network], Bits]:
     subject = _network_subject(model, name)
     string, saved = read_weights(subject.reader, weights)
-    return subject if saved == subject.schema else replace(subject, saved=saved), string
+    return subject.with_saved(saved), string
+
+
+def trained_circuit(model: Scorable, params: Any, name: str | None) -> tuple[Subject[Circuit], Any]:
+    from qbnn_ir.workflows.circuits.parameters import loaded
+    from qbnn_ir.workflows.circuits.trained import surroundings_of
+
+    subject, values = _circuit_subject(model, name), loaded(params)
+    return subject.with_saved(surroundings_of(values).schema), values
 
 
 def outputs(network: Network, string: Bits, rows: Dataset) -> Bits:
@@ -187,7 +198,7 @@ def _network_subject(model: Scorable, name: str | None) -> Subject[Network]:
     return _declared_subject(model, "network", model.networks, jobs, name)
 
 
-def circuit_subject(model: Scorable, name: str | None) -> Subject[Circuit]:
+def _circuit_subject(model: Scorable, name: str | None) -> Subject[Circuit]:
     if isinstance(model, Fit | Circuit):
         return Subject(*_fit_parts(model)) if isinstance(model, Fit) else Subject(model, None)
     if not isinstance(model, Model):

@@ -117,3 +117,10 @@ def test_the_arrays_of_one_file_stay_apart(tmp_path):
         folder=tmp_path,
     )
     assert qbnn.evaluate(model, "01", on="test").accuracy == 0.5
+
+
+def test_words_are_no_targets_for_a_circuit_that_was_fitted_to_numbers():
+    circuit = qbnn.loads("circuit c { qubits q\ninput x\nrx(x) q\nobserve Z(q) }").circuit()
+    job = qbnn.fit_job(circuit, qbnn.samples([0.1, 0.2], [0.5, 0.6]))
+    with pytest.raises(qbnn.QbnnError, match="'cat' is not a number"):
+        qbnn.evaluate(job, params={}, on=qbnn.samples([0.1, 0.2], ["cat", "dog"]))

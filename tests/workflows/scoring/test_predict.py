@@ -178,6 +178,8 @@ def test_a_circuit_reads_columns_by_name_too(iris, cli, tmp_path):
     assert said["predictions"] == ["setosa", "virginica"]
     assert np.argmax(said["probabilities"], axis=1).tolist() == [0, 2]
     model = qbnn.load("c.qbnn")
+    alone = qbnn.predict(model.circuit(), params="p.json", on="new.csv")
+    assert alone.predictions == said["predictions"]
     held = qbnn.predict(model, params="p.json", on="test")
     right = sum(map(str.__eq__, held.predictions, held.labels))
     assert qbnn.evaluate(model, params="p.json", on="test").correct == right
