@@ -27,6 +27,11 @@ def seconds(action):
     return min(timeit.repeat(action, timer=time.process_time, number=1, repeat=5))
 
 
+def children_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def loading(folder):
     rows = []
     for form in ("inline", "csv"):
@@ -48,10 +53,10 @@ def refusing(folder):
     for name, (content, _) in ABSURD.items():
         (folder / "m.qbnn").write_bytes(content)
         command = [sys.executable, "-m", "qbnn_ir", "check", folder / "m.qbnn"]
-        start = time.perf_counter()
+        start = children_seconds()
         status = subprocess.run(command, capture_output=True, preexec_fn=cap).returncode
-        rows.append([name, status, round(time.perf_counter() - start, 2), 1])
-    print(text_table(["qbnn check, under 2 GB", "status", "seconds", "about"], rows))
+        rows.append([name, status, round(children_seconds() - start, 2), 1])
+    print(text_table(["qbnn check, under 2 GB", "status", "CPU seconds", "about"], rows))
 
 
 def main():
