@@ -62,7 +62,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         threshold: Any = None,
         one_hot: Any = None,
-        max_weights: int = 24,
+        max_weights: int = 18,
         confidence: float = 0.999,
         backend: Any = "native",
         random_state: Any = 0,

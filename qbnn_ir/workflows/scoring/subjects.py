@@ -41,6 +41,7 @@ class Subject(Generic[Reader]):
     training: Dataset | Samples | None  # the rows that it is trained on, if that is known
     model: Model | None = None
     saved: Schema | None = None  # came with the weights, and so overrules the training rows'
+    is_default: bool = True  # whether `training` is scored when no rows are named
 
     @property
     def schema(self) -> Schema | None:
@@ -100,16 +101,12 @@ class Subject(Generic[Reader]):
     def _table(self, columns: list[Column]) -> Table:
         """With no schema to go by, a table with just enough columns for the inputs has no label."""
         table = choose(columns)
-        if isinstance(self.reader, Network):
-            width = self.reader.input_count
-        else:
-            width = sum(variable.size for variable in self.reader.inputs)
-        if not self.schema and len(table.inputs) + len(table.labels) == width:
+        if not self.schema and len(table.inputs) + len(table.labels) == self.reader.input_count:
             return choose(columns, label="none")
         return table
 
     def _declared(self, name: str | None) -> Dataset | Samples:
-        if self.training and name in (None, self.training.name):
+        if self.training and (name == self.training.name or (name is None and self.is_default)):
             return self.training
         if not self.model:
             maker = "dataset" if self._kind is Dataset else "samples"
@@ -185,12 +182,10 @@ def require_one(weights: object, params: object) -> None:
 
 
 def _network_subject(model: Scorable, name: str | None) -> Subject[Network]:
-    if isinstance(model, Task | Network):
-        return (
-            Subject(model.network, model.dataset)
-            if isinstance(model, Task)
-            else Subject(model, None)
-        )
+    if isinstance(model, Task):
+        return Subject(model.network, model.dataset)
+    if isinstance(model, Network):
+        return Subject(model, None)
     if not isinstance(model, Model):
         help = "a circuit takes `params`; read a model file with `qbnn.load`"
         raise error(f"expected a model, a task or a network, not {described(model)}", help=help)
@@ -222,12 +217,23 @@ def _declared_subject(
     reader = model.pick(kind, trained if trained and not name else readers, name)
     trainings = {rows.name: rows for r, rows in jobs.values() if r is reader and rows is not None}
     first, *others = [*trainings.values()] or [None]
-    if others and any(
-        rows.schema and rows.schema.fixed_thresholds is None for rows in trainings.values()
+    if not others:
+        return Subject(reader, first, model)
+    if all(_reading(rows) == _reading(first) for rows in others):
+        return Subject(reader, first, model, is_default=False)
+    if any(
+        rows.schema and (rows.schema.has_header or rows.schema.fixed_thresholds is None)
+        for rows in trainings.values()
     ):
-        help = (
-            f"pick one with --name: {', '.join(k for k, job in jobs.items() if job[0] is reader)}"
-        )
+        names = ", ".join(key for key, job in jobs.items() if job[0] is reader)
         message = f"'{reader.name}' has several jobs, and each prepares the data in its own way"
-        raise error(message, Span(model.file), help)
-    return Subject(reader, None if others else first, model)
+        raise error(message, Span(model.file), f"pick one with --name: {names}")
+    return Subject(reader, None, model)
+
+
+def _reading(rows: Any) -> tuple[object, ...]:
+    """What the inputs and the outputs mean. Fixed thresholds may differ, as between scales."""
+    if not rows.schema:
+        return None, rows.classes
+    is_fitted, features = rows.schema.fixed_thresholds is None, rows.schema.inputs
+    return features if is_fitted else [feature.column for feature in features], rows.classes

@@ -124,3 +124,22 @@ def test_words_are_no_targets_for_a_circuit_that_was_fitted_to_numbers():
     job = qbnn.fit_job(circuit, qbnn.samples([0.1, 0.2], [0.5, 0.6]))
     with pytest.raises(qbnn.QbnnError, match="'cat' is not a number"):
         qbnn.evaluate(job, params={}, on=qbnn.samples([0.1, 0.2], ["cat", "dog"]))
+
+
+def test_a_network_with_several_jobs(tmp_path):
+    (tmp_path / "ab.csv").write_text(TRAINING)
+    (tmp_path / "ba.csv").write_text("b,a,y\n0,1,1\n1,0,0\n")
+    text = """network n {{ input x[2]
+                           output y = neuron(x) }}
+        dataset one = csv("ab.csv")
+        dataset two = csv("{}.csv")
+        dataset test = csv("ba.csv")
+        train n on one
+        train n on two"""
+    alike, unlike = (qbnn.loads(text.format(name), folder=tmp_path) for name in ("ab", "ba"))
+    assert qbnn.evaluate(alike, "01", on="test").accuracy == 1
+    with pytest.raises(qbnn.QbnnError, match="pick one with --on"):
+        qbnn.evaluate(alike, "01")
+    with pytest.raises(qbnn.QbnnError, match="pick one with --name: n_on_one, n_on_two"):
+        qbnn.evaluate(unlike, "01", on="test")
+    assert qbnn.evaluate(unlike, "10", on="one", name="n_on_two").accuracy == 1
