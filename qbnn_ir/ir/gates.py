@@ -16,7 +16,8 @@ from qbnn_ir.angles import PI, Angle, evaluate
 from qbnn_ir.ir.nodes import Gate
 
 Matrix: TypeAlias = NDArray[np.complex128]
-Step: TypeAlias = tuple[str, tuple[int, ...]] | tuple[str, tuple[int, ...], Angle]
+# One gate of a decomposition: its name, its positions among the qubits, and any angle.
+Factor: TypeAlias = tuple[str, tuple[int, ...]] | tuple[str, tuple[int, ...], Angle]
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class GateKind:
     angle_count: int = 0
     inverse: str | None = None  # None is the same gate with its angles negated
     # Equal up to global phase. Gates of any arity are broken up where spare qubits are known.
-    decomposition: Callable[..., list[Step]] | None = None
+    decomposition: Callable[..., list[Factor]] | None = None
 
 
 _I, _X, _Y, _Z = (
@@ -55,24 +56,26 @@ def _u3(theta: float, phi: float, lam: float) -> ArrayLike:
     return np.asarray(np.asarray(_phase(phi)) @ _rotation(_Y)(theta) @ np.asarray(_phase(lam)))
 
 
-def _around(before: list[Step], middle: list[Step], after: list[Step] | None = None) -> list[Step]:
+def _around(
+    before: list[Factor], middle: list[Factor], after: list[Factor] | None = None
+) -> list[Factor]:
     return before + middle + (before if after is None else after)
 
 
-def _controlled_rotation(axis: str) -> Callable[[Angle], list[Step]]:
+def _controlled_rotation(axis: str) -> Callable[[Angle], list[Factor]]:
     return lambda t: [(axis, (1,), t / 2), ("cx", (0, 1)), (axis, (1,), -t / 2), ("cx", (0, 1))]
 
 
-_RCCX_STEPS: list[Step] = [
+_RCCX_STEPS: list[Factor] = [
     ("h", (2,)), ("t", (2,)), ("cx", (1, 2)), ("tdg", (2,)), ("cx", (0, 2)),
     ("t", (2,)), ("cx", (1, 2)), ("tdg", (2,)), ("h", (2,)),
 ]  # fmt: skip
-_CCX_STEPS: list[Step] = [
+_CCX_STEPS: list[Factor] = [
     ("h", (2,)), ("cx", (1, 2)), ("tdg", (2,)), ("cx", (0, 2)), ("t", (2,)),
     ("cx", (1, 2)), ("tdg", (2,)), ("cx", (0, 2)), ("t", (2,)), ("h", (2,)),
     ("t", (1,)), ("cx", (0, 1)), ("t", (0,)), ("tdg", (1,)), ("cx", (0, 1)),
 ]  # fmt: skip
-_CX: list[Step] = [("cx", (0, 1))]
+_CX: list[Factor] = [("cx", (0, 1))]
 
 GATES: dict[str, GateKind] = {
     "x": GateKind(1, lambda: _X),

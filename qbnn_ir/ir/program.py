@@ -8,8 +8,6 @@ from qbnn_ir.ir.nodes import Amplify, Node, Oracle, Part, Seq
 from qbnn_ir.ir.walk import same_structure
 from qbnn_ir.paulis import PauliSum
 
-PREPARE, ORACLE, DIFFUSER, MEASURE = "prepare", "oracle", "diffuser", "measure"
-
 P = TypeVar("P", bound=Part)
 
 

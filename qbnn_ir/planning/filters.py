@@ -22,6 +22,7 @@ _LARGE_FILTERS, _GROWTH = 4, 1.8
 _SMALL_SURVIVAL, _LARGE_SURVIVAL = 0.45, 0.8  # the least chance that a solution passes a filter
 # What is left of a string's weight after a wrong row, so that the sample never runs out.
 _FADE, _NOISY_FADE = 0.02, 0.3
+_PAIR_PRODUCTS = 600_000_000  # strings times pairs of rows
 _TRIALS = 400  # imagined solutions, to see how many points a filter must allow
 
 
@@ -80,7 +81,7 @@ class FilterSource:
 
     def _small(self) -> Filter | None:
         """The rows and iterations that give the least cost for the amplitude that they gain."""
-        order = self._greedy(min(_MOST_SMALL_ROWS, len(self.sample.rows)), [], _FADE)
+        order = self._greedy(min(_MOST_SMALL_ROWS, len(self.sample.rows)), self._pair(), _FADE)
         if not self._row_price:
             self._row_price = self.price(self._filter(order[:4], 0).criterion) / (
                 len(order[:4]) + 1
@@ -106,6 +107,17 @@ class FilterSource:
     def _total(self, iterations: int, rows: int) -> float:
         own = self._row_price * (rows + 1) + self.diffuser
         return (2 * iterations + 1) * self._spent + iterations * own
+
+    def _pair(self) -> list[int]:
+        """The two rows to start from. Alone, every row rejects about half of the strings."""
+        rows = len(self.sample.rows)
+        strings = max(_PAIR_PRODUCTS // rows**2, 1)
+        right, chances = 1 - self.sample.wrong[:, :strings], self._chances[:strings]
+        passing = (right * (chances / chances.sum()).astype(np.float32)) @ right.T
+        burden = 2 + 1.5 * self.sample.distances + 12 * np.add.outer(self._risks, self._risks)
+        # A pair that no string passes may well contradict itself.
+        merit = np.where(passing > 0, -np.log(passing.clip(0.01)) / burden, 0)
+        return list(dict.fromkeys(divmod(int(merit.argmax()), rows)))
 
     def _greedy(self, size: int, start: Sequence[int], fade: float) -> list[int]:
         """Each next row rejects the most of what is left, for its gates and its risk."""

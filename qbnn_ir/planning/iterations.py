@@ -17,6 +17,7 @@ class Schedule(NamedTuple):
     iterations: tuple[int, ...]  # 0 leaves a stage out
     cost: float
     success: float
+    before_last: float  # the chance of success without the last stage
 
     @property
     def cost_per_solution(self) -> float:
@@ -24,12 +25,16 @@ class Schedule(NamedTuple):
 
 
 def best_schedule(
-    shares: NDArray[np.float64], passes: NDArray[np.bool_], prices: Sequence[float]
+    shares: NDArray[np.float64],
+    passes: NDArray[np.bool_],
+    prices: Sequence[float],
+    certain: bool = False,
 ) -> Schedule:
     """Dynamic programming over the stages, keeping the cheapest way to each chance of success.
 
     `shares` is the share of all strings in each class, and `passes[i]` says which classes stage `i`
     marks. The last stage is the full oracle. `prices` are of one oracle and one diffuser.
+    With `certain`, that stage runs for as long as exact amplification takes.
     """
     solves = passes[-1]
     chances, costs, counts = shares[None], np.zeros(1), np.zeros((1, 0))
@@ -39,17 +44,22 @@ def best_schedule(
         few = np.broadcast_to(_FEW, (len(costs), len(_FEW)))
         tried = np.hstack([few, np.round(_SHARES * np.maximum(np.pi / 4 / angle - 0.5, 0))])
         turned = np.sin((2 * tried + 1) * angle) ** 2
+        if (is_last := stage == len(passes)) and certain:
+            tried = np.ceil(np.pi / 4 / angle - 0.5 - 1e-9)
+            turned = np.ones_like(tried)
         up, down = turned / good, (1 - turned) / (1 - good)
         success = up * (chances @ (solves & marks))[:, None]
         success += down * (chances @ (solves & ~marks))[:, None]
         totals = (2 * tried + 1) * costs[:, None] + tried * price
-        is_last = stage == len(passes)
         kept = _best(totals, success) if is_last else _cheapest_by_bucket(totals, success)
         state, choice = np.unravel_index(kept, tried.shape)
+        before_last = float(good[state[0], 0])
         scale = np.where(marks, up[state, choice, None], down[state, choice, None])
         chances, costs = chances[state] * scale, totals[state, choice]
         counts = np.hstack([counts[state], tried[state, choice, None]])
-    return Schedule(tuple(map(int, counts[0])), float(costs[0]), float(chances[0] @ solves))
+    return Schedule(
+        tuple(map(int, counts[0])), float(costs[0]), float(chances[0] @ solves), before_last
+    )
 
 
 def _best(costs: NDArray[np.float64], success: NDArray[np.float64]) -> NDArray[np.intp]:

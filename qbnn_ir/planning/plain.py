@@ -5,6 +5,7 @@ from qbnn_ir.model.plan import SearchPlan, Stage
 from qbnn_ir.model.task import Task
 from qbnn_ir.options import Options
 from qbnn_ir.sim.grover import best_iterations, exact_schedule, grover_success
+from qbnn_ir.support.diagnostics import error
 
 
 def plan_plain(task: Task, options: Options) -> SearchPlan:
@@ -35,8 +36,11 @@ def marked_strings(task: Task, options: Options) -> tuple[int, bool, str]:
     count = count_strings(task, options.scheduler, options.seed)
     if count.exact:
         return count.marked, True, f"{_strings(count.marked)}, counted by the simulator"
-    error = count.standard_error / count.marked
-    return count.marked, False, f"an estimated {count.marked:.2g} marked strings, +-{error:.0%}"
+    if options.exact_amplification:
+        message = "exact amplification needs an exact count, and this job has only an estimate"
+        raise error(message, task.span, "leave out --exact-amplification")
+    spread = count.standard_error / count.marked
+    return count.marked, False, f"an estimated {count.marked:.2g} marked strings, +-{spread:.0%}"
 
 
 def _strings(count: int) -> str:

@@ -4,7 +4,6 @@ Rows are chosen from the data and a small sample. Counts of strings do two thing
 the iterations, and they reject a filter that loses the solutions, at most 8 times.
 """
 
-import math
 from fractions import Fraction
 
 import numpy as np
@@ -38,11 +37,11 @@ def plan_staged(task: Task, options: Options, prices: StagePrices) -> SearchPlan
     patterns = np.flatnonzero(table.counts)
     shares = table.counts[patterns] / 2.0**weights
     passes = patterns >> np.arange(len(criteria))[:, None] & 1 == 1
-    if not passes[-1].any():
+    if not passes[-1].any() or (options.exact_amplification and not table.exact):
         return plan_plain(task, options)
     costs = [prices.oracle(criterion) + prices.diffuser for criterion in criteria]
-    schedule = best_schedule(shares, passes, costs)
-    plain = best_schedule(shares, passes[-1:], costs[-1:])
+    schedule = best_schedule(shares, passes, costs, options.exact_amplification)
+    plain = best_schedule(shares, passes[-1:], costs[-1:], options.exact_amplification)
     gain = plain.cost_per_solution / schedule.cost_per_solution
     if gain < (_LEAST_GAIN if options.device is None else _LEAST_ROUTED_GAIN):
         schedule, criteria = plain, criteria[-1:]
@@ -50,10 +49,8 @@ def plan_staged(task: Task, options: Options, prices: StagePrices) -> SearchPlan
     angle: Angle = PI
     success, aim = schedule.success, "the cheapest"
     if options.exact_amplification:
-        before = math.sin(math.asin(math.sqrt(success)) / (2 * stages[-1].iterations + 1)) ** 2
-        iterations, angle = exact_schedule(
-            int(Fraction(before) * 2 ** (weights + 64)), weights + 64
-        )
+        space = weights + 64  # fine enough to hold any share as a whole number of strings
+        iterations, angle = exact_schedule(int(Fraction(schedule.before_last) * 2**space), space)
         stages[-1], success, aim = Stage(task.criterion, iterations), 1.0, "exact"
     kept = tuple(stage for stage in stages if stage.iterations)
     return SearchPlan(kept, angle, marked, success, exact and table.exact, f"{aim} for {counted}")

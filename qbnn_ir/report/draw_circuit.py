@@ -12,7 +12,7 @@ from qbnn_ir.ir.gates import GATES
 from qbnn_ir.ir.graphs import leaf_count
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
-from qbnn_ir.report.outline import Box, Fence, Step, gate_wires, outline
+from qbnn_ir.report.outline import Box, Element, Fence, gate_wires, outline
 from qbnn_ir.report.plots import GREEN, GREY, INK, ORANGE, SKY, Picture, new_canvas, plain, styled
 from qbnn_ir.support.diagnostics import counted
 
@@ -29,7 +29,7 @@ _TARGETS = {"x": [_PLUS], "z": [_DOT], "swap": [_CROSS, _CROSS]}
 
 @dataclass
 class _Column:
-    steps: list[tuple[Step, list[int]]] = field(default_factory=list)  # each with its rows
+    steps: list[tuple[Element, list[int]]] = field(default_factory=list)  # each with its rows
 
     @property
     def width(self) -> float:
@@ -61,7 +61,7 @@ def draw_circuit(program: Program, most_steps: int) -> Picture:
     return figure
 
 
-def _wires(program: Program, steps: list[Step]) -> list[list[int]]:
+def _wires(program: Program, steps: list[Element]) -> list[list[int]]:
     """Neighbours that no gate touches share a thick wire."""
     own = gate_wires(steps)
     runs = groupby(range(program.width), lambda q: (q in own and q + 1, q < program.weight_count))
@@ -73,7 +73,7 @@ def _name(wire: list[int], program: Program) -> str:
     return f"{letter}[{wire[0]}]" if len(wire) == 1 else f"{letter}[{wire[0]}:{wire[-1] + 1}]"
 
 
-def _columns(steps: list[Step], wires: list[list[int]]) -> list[_Column]:
+def _columns(steps: list[Element], wires: list[list[int]]) -> list[_Column]:
     """Each step goes in the first column where all the rows that it spans are free."""
     row_of = {qubit: row for row, wire in enumerate(wires) for qubit in wire}
     free = [0] * len(wires)
@@ -118,14 +118,14 @@ def _marks(gate: Gate) -> list[str]:
     return [_DOT] * (len(gate.qubits) - len(targets)) + targets
 
 
-def _width(step: Step) -> float:
+def _width(step: Element) -> float:
     texts = set(_marks(step)) - _SYMBOLS.keys() if isinstance(step, Gate) else {step.label}
     if not texts:
         return 0.12
     return max(0.22, 0.1 + _CHARACTER * min(max(map(len, texts)), _LONGEST_LABEL))
 
 
-def _colour(step: Step, program: Program) -> str:
+def _colour(step: Element, program: Program) -> str:
     """Gates that read an input are orange, and other trained gates green."""
     angles = step.angles if isinstance(step, Gate) else ()
     used = {symbol for angle in angles for symbol in symbols(angle)}
@@ -134,7 +134,7 @@ def _colour(step: Step, program: Program) -> str:
     return to_hex((red, green, blue))
 
 
-def _draw_step(axes: Axes, step: Step, x: float, ys: list[float], colour: str) -> None:
+def _draw_step(axes: Axes, step: Element, x: float, ys: list[float], colour: str) -> None:
     def box(text: str, top: float, bottom: float) -> None:
         width, height = _width(step), bottom - top + 0.22
         corner = x - width / 2, top - 0.11

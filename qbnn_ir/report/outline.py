@@ -34,13 +34,13 @@ class Fence:
     label: str
 
 
-Step: TypeAlias = Gate | Box | Fence
+Element: TypeAlias = Gate | Box | Fence
 
 
-def outline(program: Program, most_steps: int) -> tuple[list[Step], bool]:
+def outline(program: Program, most_steps: int) -> tuple[list[Element], bool]:
     """The steps that draw a program of gates, and whether they reach its end."""
 
-    def opened(steps: list[Step], name: str) -> list[Step]:
+    def opened(steps: list[Element], name: str) -> list[Element]:
         """Boxes of one name open together, so that like parts look alike."""
         parts = (
             _steps(step.body, step.wires, step.undone)
@@ -50,10 +50,10 @@ def outline(program: Program, most_steps: int) -> tuple[list[Step], bool]:
         )
         return list(islice((step for part in parts for step in part), most_steps + 1))
 
-    def fits(steps: list[Step]) -> bool:
+    def fits(steps: list[Element]) -> bool:
         return len(steps) <= most_steps and len(gate_wires(steps)) <= _MOST_WIRES
 
-    steps: list[Step] = [Box("", (), program.body, range(program.width), False)]
+    steps: list[Element] = [Box("", (), program.body, range(program.width), False)]
     while len(steps) == 1 and isinstance(steps[0], Box):
         steps = opened(steps, steps[0].name)
     if not fits(steps):
@@ -68,12 +68,12 @@ def outline(program: Program, most_steps: int) -> tuple[list[Step], bool]:
     return steps, True
 
 
-def gate_wires(steps: list[Step]) -> set[int]:
+def gate_wires(steps: list[Element]) -> set[int]:
     """The qubits that need a wire of their own."""
     return {qubit for step in steps if isinstance(step, Gate) for qubit in step.qubits}
 
 
-def _steps(node: Node, wires: Sequence[int], undone: bool) -> Iterator[Step]:
+def _steps(node: Node, wires: Sequence[int], undone: bool) -> Iterator[Element]:
     def placed(qubits: Sequence[int]) -> tuple[int, ...]:
         return tuple(wires[qubit] for qubit in qubits)
 

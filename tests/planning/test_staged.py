@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qbnn_ir as qbnn
+from qbnn_ir.classical.counting import Count
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.model import reference
 from qbnn_ir.model.strings import every_string
@@ -182,3 +183,13 @@ def test_rolled_counts_and_depths_are_those_of_the_gates_written_out():
             for qubit in gate.qubits:
                 levels[qubit] = level
         assert getattr(cost, name) == max(levels), name
+
+
+def test_an_estimate_cannot_promise_certainty():
+    task = taught(0, 9, hidden=5, rows=12)
+    with pytest.MonkeyPatch.context() as patch:
+        estimate = Count(10**9, False, 10**8, "population annealing")
+        patch.setattr("qbnn_ir.classical.counting.count_strings", lambda *_: estimate)
+        assert "about 1e+09 (estimated)" in str(qbnn.cost(task))
+        with pytest.raises(qbnn.QbnnError, match="needs an exact count"):
+            qbnn.cost(task, exact_amplification=True)
