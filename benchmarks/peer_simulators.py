@@ -1,7 +1,6 @@
 """Runs an OpenQASM file on a general simulator, and prints the times and an outcome as JSON.
 
-A process of its own, which imports nothing of ours, so that its whole time is the peer's. It is
-ended if one simulation takes more CPU seconds than allowed.
+It is a process of its own, so that it can be ended when a simulation takes too many CPU seconds.
 """
 
 import json
@@ -39,11 +38,11 @@ PEERS = {"qdk": qdk, "ddsim": ddsim}
 
 def main(peer, file, limit):
     simulate, seconds = PEERS[peer](Path(file).read_text()), []
-    while len(seconds) < 5 and sum(seconds) < float(limit) / 2:
+    while len(seconds) < 5 and sum(seconds) < 0.2:
         signal.setitimer(signal.ITIMER_PROF, float(limit))
-        start = time.perf_counter()
+        start = time.process_time()
         outcome = simulate()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     signal.setitimer(signal.ITIMER_PROF, 0)
     print(json.dumps({"seconds": seconds, "outcome": outcome}))
 

@@ -1,24 +1,27 @@
 """The native simulator beside QDK's sparse simulator, MQT DDSIM and NumPy.
 
-Needs `pip install qdk mqt.ddsim`. A warm search, on one thread, is timed from the compiled circuit
-to the outcome, with parsing and compiling left out on both sides. Each case is compiled in several
-forms, because the peers are far quicker on plain Toffoli gates than on rotations.
+Needs `pip install qdk mqt.ddsim`. The two sides do different work. A peer applies every gate of
+every iteration. qbnn runs one oracle on every string, and takes the iterations in closed form. So
+a peer is also timed on a single iteration, which is nearer to what qbnn does. Each peer gets
+whichever of several equivalent circuits it runs quickest. Parsing and compiling are left out.
 """
 
 import argparse
 import json
+import math
 import signal
 import subprocess
 import sys
 import tempfile
 import time
 import timeit
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from qiskit import QuantumCircuit, qasm3
 
 import qbnn_ir as qbnn
+from benchmarks import baseline, tuned_qiskit
 from benchmarks.networks import EXAMPLES
 from benchmarks.peer_simulators import PEERS
 from benchmarks.processes import QBNN, timed
@@ -26,66 +29,81 @@ from qbnn_ir.ir.nodes import Oracle
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.model.strings import from_numbers
 from qbnn_ir.sim.sweep import codegen
-from qbnn_ir.sim.sweep.marked import count_chunks, marks, trace_oracle
+from qbnn_ir.sim.sweep.marked import marks, oracle_markers, sweep
 from qbnn_ir.support.tables import text_table
 from qbnn_ir.workflows.grover.sampler import marked_scores
 
 TOFFOLI = "dataset-folding,popcount-thresholds"
-FORMS = {
-    "default": ({}, []),
-    "toffoli": ({"passes": TOFFOLI}, ["--passes", TOFFOLI]),
-    "paper": ({"optimize": 0}, ["-O0"]),
-}
-SEARCHES = [
-    *(f"{case}/{form}" for case in ("neuron2", "edge2x2", "edge3x3") for form in FORMS),
-    "majority5/default",
-    "majority5/toffoli",
-    "perceptron16/default",
-]
+FORMS = {"default": {}, "toffoli": {"passes": TOFFOLI}, "paper": {"optimize": 0}}
+CASES = ("neuron2", "edge2x2", "edge3x3", "majority5", "perceptron16")
 
 
 def example(case):
     return EXAMPLES / f"{case}.qbnn"
 
 
-def best_seconds(call, repeat=5, timer=time.process_time):
-    return min(timeit.repeat(call, timer=timer, number=1, repeat=repeat))
+def best_seconds(call, repeat=5):
+    return min(timeit.repeat(call, timer=time.process_time, number=1, repeat=repeat))
 
 
-def command(*arguments):
-    """Seconds, and the finished process."""
-    start = time.perf_counter()
-    done = subprocess.run(list(map(str, arguments)), capture_output=True, text=True)
-    if done.returncode not in (0, -signal.SIGPROF):
-        sys.exit(done.stderr)
-    return time.perf_counter() - start, done
+def tuned_search(task, iterations):
+    """The tuned Qiskit baseline at its widest, in plain Toffolis."""
+    oracle, weights = baseline.oracle(task, wide=True), task.network.weight_count
+    tuned_qiskit.diffuser(oracle, weights)
+    circuit = QuantumCircuit(oracle.num_qubits, weights)
+    circuit.h(range(weights))
+    for gate in list(oracle.data) * iterations:
+        name = "ccx" if gate.name == "rccx" else gate.name
+        getattr(circuit, name)(*(oracle.find_bit(qubit).index for qubit in gate.qubits))
+    circuit.measure(range(weights), range(weights))
+    return qasm3.dumps(circuit)
 
 
-def peer_seconds(peer, program, limit):
-    """Warm and whole-command seconds, and whether they are only lower bounds."""
+def circuit_text(task, form, iterations):
+    if form == "tuned":
+        return tuned_search(task, iterations)
+    return qbnn.compile(task, iterations=iterations, **FORMS[form]).to("qasm3")
+
+
+def peer_seconds(peer, text, limit):
+    """CPU seconds and the outcome, or infinity if it takes more than the limit or is refused."""
     with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "search.qasm")).write_text(program.to("qasm3"))
-        whole, done = command(sys.executable, "-m", "benchmarks.peer_simulators", peer, file, limit)
+        (file := Path(folder, "search.qasm")).write_text(text)
+        command = [sys.executable, "-m", "benchmarks.peer_simulators", peer, str(file), str(limit)]
+        done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
-        return limit, whole, True
+        if done.returncode != -signal.SIGPROF:
+            print(f"{peer} failed: {done.stderr.strip().splitlines()[-1:]}", file=sys.stderr)
+        return math.inf, None
     answer = json.loads(done.stdout)
-    if not marked_scores(program.compilation.job, [answer["outcome"]]):
-        sys.exit(f"{peer} measured {answer['outcome']}, which is not marked")
-    return min(answer["seconds"]), whole - sum(answer["seconds"][1:]), False
+    return min(answer["seconds"]), answer["outcome"]
 
 
-def search_row(search, limit):
-    case, form = search.split("/")
-    options, flags = FORMS[form]
-    program = qbnn.compile(qbnn.load(example(case)), **options)
-    warm = best_seconds(program.run, 20, time.perf_counter)
-    whole = timed(*QBNN, "run", example(case), *flags, repeat=2)[0]
-    peers = [peer_seconds(peer, program, limit) for peer in PEERS]
-    times = [f"{'>' * stopped}{1e3 * seconds:,.2f}" for seconds, _, stopped in peers]
-    fastest, quickest = min(peers), min(peers, key=lambda peer: peer[1])
-    ratio = f"{'>' * fastest[2]}{fastest[0] / warm:,.2f}"
-    whole_ratio = f"{'>' * quickest[2]}{quickest[1] / whole:,.1f}"
-    return search, round(1e3 * warm, 2), *times, ratio, 100, whole_ratio
+def search_rows(case, limit):
+    task = qbnn.load(example(case)).task()
+    program = qbnn.compile(task)
+    ours, iterations = best_seconds(program.run, 10), program.compilation.iterations
+    forms = ["tuned", *FORMS] if task.network.weight_count <= 12 else ["tuned", "default"]
+    texts = {form: circuit_text(task, form, 1) for form in forms}
+    for peer in PEERS:
+        once = {form: peer_seconds(peer, text, limit / 4)[0] for form, text in texts.items()}
+        form, whole = min(once, key=once.get), math.inf
+        if once[form] * iterations < 4 * limit:
+            whole, outcome = peer_seconds(peer, circuit_text(task, form, iterations), limit)
+            if outcome and not marked_scores(task, [outcome]):
+                sys.exit(f"{peer} measured {outcome}, which is not marked")
+        one, most = (once[form], limit / 4), limit if once[form] < math.inf else limit / 4
+        yield (
+            case,
+            round(1e3 * ours, 1),
+            peer,
+            form if once[form] < math.inf else "none",
+            *(shown(*pair, unit) for unit in (1e-3, ours) for pair in ((whole, most), one)),
+        )
+
+
+def shown(seconds, limit, unit):
+    return f">{limit / unit:,.0f}" if seconds == math.inf else f"{seconds / unit:,.1f}"
 
 
 def numpy_gates(gates, width, weights):
@@ -120,7 +138,7 @@ def sweep_rows():
     logic = qbnn.compile(qbnn.load(example("deep4431")), passes=TOFFOLI, iterations=1)
     logic = logic.compilation.logic
     gates = [gate.qubits for gate in unroll(logic.parts(Oracle)[0].body.compute)]
-    code, _ = trace_oracle(logic)
+    code = oracle_markers(logic)[0][0].code
     plain, traced = [], []
     for size in 2 ** np.arange(16, 22):
         strings = from_numbers(np.arange(size) * (2**31 // size - 1), 31)
@@ -132,42 +150,37 @@ def sweep_rows():
         plain.append(scale * best_seconds(lambda w=words: numpy_gates(gates, logic.width, w), 3))
         traced.append(scale * best_seconds(lambda w=words: numpy_instructions(code, w)))
 
-    def ours(cores, timer=time.perf_counter):
-        with ThreadPoolExecutor(cores) as pool:
-            return best_seconds(lambda: count_chunks(trace_oracle(logic)[0], pool), timer=timer)
-
-    alone = ours(1, time.process_time)
+    ours = best_seconds(lambda: sweep(logic), 2)
     return [
-        ("one core, NumPy on the gates", min(plain), alone, 5),
-        ("one core, NumPy on the traced operations", min(traced), alone, None),
-        ("two cores, one core", ours(1), ours(2), 1.8),
+        ("NumPy on the gates", min(plain), ours, 5),
+        ("NumPy on the traced operations", min(traced), ours, None),
     ]
 
 
 def large_run():
-    seconds, peak, output = timed(*QBNN, "run", example("deep4431"), "--json", repeat=2)
+    _, peak, output = timed(*QBNN, "run", example("deep4431"), "--json")
     result = json.loads(output)
     return (
         f"qbnn run deep4431: {result['marked']:,} marked (right: 6,100,224), "
         f"{result['iterations']} iterations (14), success {result['success_probability']:.6f} "
-        f"(0.999403), {seconds} s, {peak} MB (target under 500)"
+        f"(0.999403), {peak} MB (target under 500)"
     )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--searches", nargs="*", default=SEARCHES, metavar="CASE/FORM")
-    parser.add_argument("--limit", type=float, default=4, help="CPU seconds for a peer's search")
+    parser.add_argument("--cases", nargs="*", default=CASES)
+    parser.add_argument("--limit", type=float, default=6, help="CPU seconds for a peer's search")
     arguments = parser.parse_args()
     print(large_run(), end="\n\n")  # first: a child's peak memory starts from its parent's
 
-    rows = [search_row(search, arguments.limit) for search in arguments.searches]
-    header = "search", "qbnn ms", "QDK ms", "DDSIM ms", "ratio", "target", "whole-command ratio"
-    print(text_table(header, rows), end="\n\n")
+    rows = [row for case in arguments.cases for row in search_rows(case, arguments.limit)]
+    times = "search ms", "one iteration ms", "ratio", "ratio, one iteration"
+    print(text_table(("case", "qbnn ms", "peer", "its circuit", *times), rows), end="\n\n")
 
     pairs = sweep_rows()
     rows = [(name, round(a, 2), round(b, 2), round(b / a, 2), goal) for name, b, a, goal in pairs]
-    print(text_table(("ours, other", "our s", "other s", "ratio", "target"), rows))
+    print(text_table(("the sweep beside", "our s", "other s", "ratio", "target"), rows))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How often `train` finds a best string, and how its oracle calls grow beside random search."""
+"""How often `train` finds a best string, and how its oracle calls grow beside annealing's."""
 
 import argparse
 import time
@@ -33,13 +33,16 @@ def reliability_row(name, task, runs):
 
 
 def mean_calls(results):
-    pairs = [(result.oracle_calls, result.classical_calls) for result in results]
+    pairs = [
+        (result.oracle_calls, result.calls_to_find, result.classical.evaluations)
+        for result in results
+    ]
     return np.mean(pairs, axis=0).round().astype(int).tolist()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100, help="seeded runs of each case")
+    parser.add_argument("--runs", type=int, default=30, help="seeded runs of each case")
     runs = parser.parse_args().runs
 
     cases = {
@@ -48,17 +51,26 @@ def main():
         "edge2x2, 3 labels flipped": noisy(reference_case("edge2x2"), 3),
         "perceptron16, 4 labels flipped": noisy(reference_case("perceptron16"), 4),
     }
-    header = "case", "best score", "found", "target", "oracle calls", "classical", "s a run"
+    header = (
+        "case",
+        "best score",
+        "found",
+        "target",
+        "oracle calls",
+        "to find it",
+        "annealing",
+        "s a run",
+    )
     print(text_table(header, [reliability_row(*case, runs) for case in cases.items()]), end="\n\n")
 
     rows = []
     for width in WIDTHS:
         task = noisy(dense_task((width, 1), rows=3 * width), 3)
-        results = [qbnn.train(task, seed=seed) for seed in range(max(runs // 10, 1))]
+        results = [qbnn.train(task, seed=seed, search="plain") for seed in range(max(runs // 6, 1))]
         rows.append((width, *mean_calls(results)))
-    print(text_table(("weights", "oracle calls", "classical"), rows))
-    ours, classical = np.polyfit(WIDTHS, np.log2(np.array(rows)[:, 1:]), 1)[0]
-    print(f"calls grow as N^{ours:.2f} (target 0.5); classical random search as N^{classical:.2f}")
+    print(text_table(("weights", "oracle calls", "to find it", "annealing"), rows))
+    ours, _, classical = np.polyfit(WIDTHS, np.log2(np.array(rows)[:, 1:]), 1)[0]
+    print(f"plain calls grow as N^{ours:.2f} (target 0.5); annealing's as N^{classical:.2f}")
 
 
 if __name__ == "__main__":

@@ -18,10 +18,10 @@ from qbnn_ir.model.strings import every_string
 from qbnn_ir.sim.sweep.vectors import any_bit, filled, load, popcount, store
 from qbnn_ir.support.jit import kernel
 
-_LANE_BITS = 11
-_WORDS = 2**_LANE_BITS // 64
-_PLACE_BITS = 62  # later weights stay 0: no sweep gets so far, and a rate can be measured without
-_LANES = every_string(_LANE_BITS)
+LANE_BITS = 11
+_WORDS = 2**LANE_BITS // 64
+PLACE_BITS = 62  # later weights stay 0: no sweep gets so far, and a rate can be measured without
+_LANES = every_string(LANE_BITS)
 _SKIPPED = 2  # in place of a row's wish, for a neuron that the row does not need
 
 
@@ -39,11 +39,11 @@ class Tables(NamedTuple):
     slacks: NDArray[np.int64]
 
 
-def block_marks(tables: Tables, start: int, size: int) -> Words:
-    """The marks of `size` strings from number `start`, 64 to a word."""
-    marks = np.zeros(size // 64, np.uint64)
+def block_marks(tables: Tables, blocks: NDArray[np.int64]) -> Words:
+    """The marks of each block's strings, 64 to a word. Block `b` starts at string `b * 2048`."""
+    marks = np.zeros((len(blocks), _WORDS), np.uint64)
     if (tables.slacks >= 0).all():
-        _run(*tables, start >> _LANE_BITS, marks)
+        _run(*tables, blocks, marks)
     return marks
 
 
@@ -58,12 +58,10 @@ def tabulate(task: FoldedTask) -> Tables:
             amounts.append(amount)
             groups.append(masks)
         for source, position, flip in neuron.edges:
-            edges.append(
-                (source, position if FIXED < position < _PLACE_BITS else _PLACE_BITS, -flip)
-            )
+            edges.append((source, position if FIXED < position < PLACE_BITS else PLACE_BITS, -flip))
         neurons.append((len(amounts), len(edges), table.shape[1] - 1))
         idle = (neuron.wanted == EITHER) & (number not in read)
-        least = neuron.slopes[:, neuron.positions < _PLACE_BITS].clip(max=0).sum(axis=1)
+        least = neuron.slopes[:, neuron.positions < PLACE_BITS].clip(max=0).sum(axis=1)
         cells[:, number, 0] = np.where(idle, _SKIPPED, neuron.wanted)
         cells[:, number, 1] = neuron.needs - least
         cells[:, number, 2] = slice_count + kinds * table.shape[1]
@@ -86,7 +84,7 @@ def tabulate(task: FoldedTask) -> Tables:
 
 def _lane_table(neuron: FoldedNeuron) -> tuple[Words, NDArray[np.intp]]:
     """For each kind of row, the slices of "the lanes add at least k"; and the kind of each row."""
-    inside = neuron.positions < _LANE_BITS
+    inside = neuron.positions < LANE_BITS
     slopes, kinds = _distinct(neuron.slopes[:, inside])
     top = int(abs(slopes).sum(axis=1).max(initial=0)) + 1
     table = np.zeros((len(slopes), top + 1, _WORDS), np.uint64)
@@ -106,8 +104,8 @@ def _distinct(rows: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.in
 
 
 def _groups(neuron: FoldedNeuron) -> dict[int, Words]:
-    outside = (neuron.positions >= _LANE_BITS) & (neuron.positions < _PLACE_BITS)
-    slopes, bits = neuron.slopes[:, outside], 1 << neuron.positions[outside] - _LANE_BITS
+    outside = (neuron.positions >= LANE_BITS) & (neuron.positions < PLACE_BITS)
+    slopes, bits = neuron.slopes[:, outside], 1 << neuron.positions[outside] - LANE_BITS
     sizes = abs(slopes)
     return {
         int(size): np.array([(sizes == size) @ bits, (slopes < 0) @ bits], np.uint64)
@@ -133,11 +131,11 @@ def _scratch(slices: int) -> Any:
 @kernel(nogil=True)
 def _run(
     lanes: Any, at_least: Any, neurons: Any, cells: Any, amounts: Any, groups: Any, edges: Any,
-    points: Any, slacks: Any, first: int, marks: Any,
+    points: Any, slacks: Any, blocks: Any, marks: Any,
 ) -> None:  # fmt: skip
-    weights, fired = _scratch(_PLACE_BITS + 1), _scratch(len(neurons))
+    weights, fired = _scratch(PLACE_BITS + 1), _scratch(len(neurons))
     counted, counters = _scratch(len(edges) + 2), _scratch(64 * len(slacks))
-    for lane in range(_LANE_BITS):
+    for lane in range(LANE_BITS):
         store(weights, lane, load(lanes, lane, _WORDS))
     none = filled(load(lanes, 0, _WORDS), 0)
     every = filled(none, -1)
@@ -147,10 +145,12 @@ def _run(
         while slacks[goal] >> widths[goal]:
             widths[goal] += 1
 
-    for index in range(len(marks) // _WORDS):
-        block = first + index
-        for bit in range(trailing_zeros(block) + 1 if index else _PLACE_BITS - _LANE_BITS):
-            store(weights, _LANE_BITS + bit, filled(none, -(block >> bit & 1)))
+    for index, block in enumerate(blocks):
+        changed = block ^ blocks[index - 1] if index else block
+        while changed:
+            bit = trailing_zeros(changed)
+            store(weights, LANE_BITS + bit, filled(none, -(block >> bit & 1)))
+            changed &= changed - 1
         for goal in range(len(slacks)):
             for place in range(widths[goal]):
                 store(counters, 64 * goal + place, filled(none, (slacks[goal] >> place & 1) - 1))

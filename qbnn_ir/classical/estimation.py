@@ -6,16 +6,20 @@ Independent runs on one schedule give an unbiased mean and its standard error.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from qbnn_ir.classical import scoring
+from qbnn_ir.classical.annealing import seconds_per_move
 from qbnn_ir.classical.folding import FoldedTask
 from qbnn_ir.model.dataset import Bits
 from qbnn_ir.sim.sweep import workers
+from qbnn_ir.support.deadline import check_deadline
 from qbnn_ir.support.limits import Limit
 from qbnn_ir.support.progress import progress_bar
 
@@ -28,21 +32,24 @@ ESTIMATED_WEIGHTS = Limit(
 TRUSTED_ERROR = 0.15
 _WANTED_ERROR = 0.04
 _RUNS = 16
-_FIRST_WALKERS = 256
-_KEPT_WALKERS = 128  # of each population, for the sample
+_WALKERS = 256  # in the first round; so many of each population are kept for the sample
 _KEPT_SHARE = 0.85  # of a population's effective size, at each step
 _COLDEST = 12.0  # a rise of one point is then accepted once in 160,000 moves
-_WORK = 1e11  # rows times neurons times moves: about half a minute
+_MOST_SECONDS = 20  # for a round, as forecast from its moves
+_MIXING_MOVES = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
     """Shares of all the strings, and a sample in which each string stands for a share."""
 
+    task: FoldedTask
     shares: NDArray[np.float64]  # marked, by each run
     strings: Bits
     masses: NDArray[np.float64]  # they add up to 1
     runs: NDArray[np.intp]  # that each string came from
+    betas: list[float]  # the inverse temperatures
+    seconds: float  # a forecast from the moves made
 
     @property
     def share(self) -> float:
@@ -62,6 +69,20 @@ class Estimate:
             return f"independent runs disagree, with {spread} where {TRUSTED_ERROR:.0%} is trusted"
         return None
 
+    def share_of(self, members: NDArray[np.bool_]) -> tuple[float, float]:
+        """The share of all strings that some of the sample stand for, and its relative error."""
+        by_run = np.bincount(self.runs, self.masses * members, len(self.shares))
+        return float(by_run.sum()), relative_error(by_run)
+
+    def draw(self, members: NDArray[np.bool_], count: int, random: np.random.Generator) -> Bits:
+        """Some of the sample's members, each as often as its mass says."""
+        masses = self.masses[members]
+        return self.strings[members][random.choice(len(masses), count, p=masses / masses.sum())]
+
+    def draw_marked(self, count: int, random: np.random.Generator) -> Bits:
+        is_marked = partial(scoring.passes, self.task)
+        return mixed(self.draw(is_marked(self.strings), count, random), is_marked, random)
+
 
 class _Run(NamedTuple):
     share: float
@@ -71,25 +92,58 @@ class _Run(NamedTuple):
     moves: int
 
 
-def estimate(task: FoldedTask, seed: int = 0, effort: float = 1) -> Estimate:
-    """Spends four times more in each round, until the error is small or the `effort` is spent."""
+def estimate(task: FoldedTask, seed: int = 0) -> Estimate:
+    """Spends four times more in each round, until the error is small or the work is spent."""
+    found, growth = first_estimate(task, seed), 1
+    while found.relative_error > _WANTED_ERROR and 4 * found.seconds < _MOST_SECONDS:
+        growth *= 2
+        found = _round(task, found.betas, growth, np.random.default_rng([seed, growth]))
+    return found
+
+
+@lru_cache(maxsize=2)
+def first_estimate(task: FoldedTask, seed: int) -> Estimate:
+    """The cheapest round, whose sample serves for all but the rarest strings."""
     from qbnn_ir.classical.walks import landscape
 
     ESTIMATED_WEIGHTS.check(task.weight_count)
-    ground, random = landscape(task), np.random.default_rng(seed)
-    walkers, sweeps = _FIRST_WALKERS, 1
-    betas = _cool(task, ground, None, 2 * walkers, sweeps, random).betas
-    while True:
-        cool, runs = partial(_cool, task, ground, betas, walkers, sweeps), []
-        with workers.threads() as pool, progress_bar("estimating", _RUNS, " runs") as progress:
-            for run in pool.map(cool, random.spawn(_RUNS)):
-                runs.append(run)
-                progress.update(1)
-        result = _pooled(runs)
-        work = sum(run.moves for run in runs) * (task.row_count + 200) * 2
-        if result.relative_error <= _WANTED_ERROR or 4 * work > effort * _WORK:
-            return result
-        walkers, sweeps = 2 * walkers, 2 * sweeps
+    random = np.random.default_rng(seed)
+    return _round(task, _cool(task, landscape(task), None, 2, random).betas, 1, random)
+
+
+def mixed(
+    strings: Bits, belongs: Callable[[Bits], NDArray[np.bool_]], random: np.random.Generator
+) -> Bits:
+    """Walk each string within its set, so that copies of one sampled string drift apart."""
+    rows = np.arange(len(strings))
+    for _ in range(_MIXING_MOVES if len(strings) > 1 else 0):
+        flipped = random.integers(0, strings.shape[1], len(strings))
+        strings[rows, flipped] ^= 1
+        left = ~belongs(strings)
+        strings[rows[left], flipped[left]] ^= 1
+    return strings
+
+
+def _round(
+    task: FoldedTask, betas: list[float], growth: int, random: np.random.Generator
+) -> Estimate:
+    from qbnn_ir.classical.walks import landscape
+
+    cool, runs = partial(_cool, task, landscape(task), betas, growth), []
+    with workers.threads() as pool, progress_bar("estimating", _RUNS, " runs") as progress:
+        for run in pool.map(cool, random.spawn(_RUNS)):
+            runs.append(run)
+            progress.update(1)
+            check_deadline()
+    return Estimate(
+        task,
+        np.array([run.share for run in runs]),
+        np.concatenate([run.strings for run in runs]),
+        np.concatenate([run.masses for run in runs]) / len(runs),
+        np.repeat(np.arange(len(runs)), [len(run.masses) for run in runs]),
+        betas,
+        sum(run.moves for run in runs) * seconds_per_move(task),
+    )
 
 
 def relative_error(values: NDArray[np.float64]) -> float:
@@ -102,17 +156,17 @@ def _cool(
     task: FoldedTask,
     ground: "Landscape",
     betas: list[float] | None,
-    size: int,
-    sweeps: int,
+    growth: int,
     random: np.random.Generator,
 ) -> _Run:
     """One run. Without `betas` it chooses its own, which biases it slightly."""
     from qbnn_ir.classical.walks import walk
 
+    size, moves = growth * _WALKERS, growth * task.weight_count
     walkers = random.integers(0, 2, (size, task.weight_count), np.uint8)
     energies = walk(ground, walkers, task.slacks, np.zeros(0), 0, random).energies
     cooled, log_shares, made = [0.0], [0.0], 0
-    kept = [(walkers[:_KEPT_WALKERS], energies[:_KEPT_WALKERS])]
+    kept = [(walkers[:_WALKERS], energies[:_WALKERS])]
     while beta := _next_beta(task, betas, cooled, energies):
         step, lowest = beta - cooled[-1], energies.min()
         factors = np.exp(-step * (energies - lowest))
@@ -120,10 +174,9 @@ def _cool(
         log_shares.append(log_shares[-1] + math.log(factors.mean()) - step * lowest)
         chosen = factors.cumsum().searchsorted((np.arange(size) + random.random()) * factors.mean())
         walkers = walkers[chosen.clip(max=size - 1)]
-        moves = sweeps * task.weight_count
         energies = walk(ground, walkers, task.slacks, np.array([beta]), moves, random).energies
         made += size * moves
-        kept.append((walkers[:: size // _KEPT_WALKERS], energies[:: size // _KEPT_WALKERS]))
+        kept.append((walkers[::growth], energies[::growth]))
 
     # A kept string stands for the inverse of the chance that any of the populations holds it.
     strings, levels = (np.concatenate(part) for part in zip(*kept, strict=True))
@@ -147,12 +200,3 @@ def _next_beta(
         if factors.sum() ** 2 >= _KEPT_SHARE * len(factors) * (factors**2).sum():
             break
     return cooled[-1] + float(step)
-
-
-def _pooled(runs: list[_Run]) -> Estimate:
-    return Estimate(
-        np.array([run.share for run in runs]),
-        np.concatenate([run.strings for run in runs]),
-        np.concatenate([run.masses for run in runs]) / len(runs),
-        np.repeat(np.arange(len(runs)), [len(run.masses) for run in runs]),
-    )

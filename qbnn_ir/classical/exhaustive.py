@@ -35,16 +35,16 @@ class ModelMarker:
 
     @property
     def seconds(self) -> float:
-        steps = sum(3 + len(neuron.edges) ** 2 for neuron in self.task.neurons)
-        return 1e-12 * self.task.rows_to_reject * (steps + 4)
+        return seconds_per_string(self.task)
 
     def __call__(self, start: int, size: int) -> Words:
         if self._is_direct:
             return self._direct[start // 64 : -(-(start + size) // 64)]
-        from qbnn_ir.classical.blocks import block_marks
+        from qbnn_ir.classical.blocks import LANE_BITS, block_marks
 
         if (marks := self._kept.get((start, size))) is None:
-            marks = block_marks(self._tables, start, size)
+            blocks = np.arange(start >> LANE_BITS, start + size >> LANE_BITS)
+            marks = block_marks(self._tables, blocks).ravel()
             if self.task.weight_count <= _KEPT_WEIGHTS and size >> 18:
                 self._kept[start, size] = marks
         return marks
@@ -56,7 +56,7 @@ class ModelMarker:
         terms = sum(len(neuron.positions) + len(neuron.edges) + 4 for neuron in task.neurons)
         work = task.rows_to_reject * terms << task.weight_count
         small = task.weight_count <= _DIRECT_WEIGHTS and work < _DIRECT_SECONDS / 2e-10
-        return small or task.weight_count < 14 or not task.neurons
+        return small or task.weight_count <= 14
 
     @cached_property
     def _direct(self) -> Words:
@@ -92,21 +92,26 @@ def _marker(
     return ModelMarker(fold(task.restricted(criterion)))
 
 
+def seconds_per_string(task: FoldedTask) -> float:
+    """A rough forecast that is the same on every run, for choosing between methods."""
+    steps = sum(3 + len(neuron.edges) ** 2 for neuron in task.neurons)
+    return 2e-12 * task.rows_to_reject * (steps + 2 * int(task.slacks[0]).bit_length())
+
+
 def strings_per_second(task: Task, seconds: float = 0.2) -> float:
     """The rate of exhaustive search on one core, measured on blocks drawn from the whole space."""
-    from qbnn_ir.classical.blocks import block_marks, tabulate
+    from qbnn_ir.classical.blocks import LANE_BITS, PLACE_BITS, block_marks, tabulate
 
     tables, random = tabulate(fold(task)), np.random.default_rng(0)
-    size = 1 << 16
-    block_marks(tables, 0, size)  # loads the kernel
-    start, swept = time.process_time(), 0
+    blocks = 1 << max(min(task.network.weight_count, PLACE_BITS) - LANE_BITS, 0)
+    block_marks(tables, np.arange(1))  # loads the kernel
+    start, swept, batch = time.process_time(), 0, 16
     while (elapsed := time.process_time() - start) < seconds or not swept:
-        place = int(random.integers(1 << min(task.network.weight_count, 62)))
-        block_marks(tables, place - place % size, size)
-        swept += size
+        block_marks(tables, (random.integers(blocks) + np.arange(batch)) % blocks)
+        swept += batch
         if elapsed < seconds / 100:
-            size *= 2
-    return swept / elapsed
+            batch *= 2
+    return (swept << LANE_BITS) / elapsed
 
 
 def _every_slice(weight_count: int) -> Words:

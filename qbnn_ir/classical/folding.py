@@ -5,7 +5,8 @@ row, what a neuron counts from the data is a linear function of the weight strin
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +58,19 @@ class FoldedTask:
         """About how many rows it takes to reject a block of random strings."""
         mean_points = self.points[0].mean() if self.row_count else 1
         return min(self.row_count, int(3 * max(self.slacks[0], 0) / max(mean_points, 1)) + 12)
+
+    def renumbered(self, kept: Sequence[int], places: Sequence[int], width: int) -> "FoldedTask":
+        """With only these neurons, on strings of `width` in which weight `i` is at `places[i]`."""
+        moved, numbers = np.array([*places, FIXED]), {old: new for new, old in enumerate(kept)}
+        neurons = tuple(
+            replace(
+                neuron,
+                positions=moved[neuron.positions],
+                edges=tuple(Edge(numbers[s], int(moved[p]), flip) for s, p, flip in neuron.edges),
+            )
+            for neuron in (self.neurons[number] for number in kept)
+        )
+        return replace(self, weight_count=width, neurons=neurons)
 
     def read_neurons(self) -> set[int]:
         """The neurons that feed others, and so are needed on every row."""

@@ -34,6 +34,12 @@ def passes(task: FoldedTask, strings: Bits) -> NDArray[np.bool_]:
     return to_bits(marks(task, to_slices(strings)), len(strings)).view(bool)
 
 
+def scores(task: FoldedTask, strings: Bits) -> NDArray[np.int64]:
+    """The score of each string that meets every goal, and -1 for the others."""
+    lost = lost_points(task, strings)
+    return np.where((lost <= task.slacks[:, None]).all(axis=0), task.reachable - lost[0], -1)
+
+
 def lost_points(task: FoldedTask, strings: Bits) -> NDArray[np.int64]:
     """The points of the rows that each string gets wrong, with shape (goals, strings)."""
     weights, lost = to_slices(strings), np.zeros((len(task.points), len(strings)), np.int64)

@@ -35,7 +35,7 @@ class Landscape(NamedTuple):
     update_starts: NDArray[np.int64]
     updates: NDArray[np.int64]
     deciding: NDArray[np.int64]  # the neurons of which some row wants a value
-    wishes: Words  # by neuron and chunk: the rows that want it to fire, and to be silent
+    wishes: Words  # by neuron and chunk: the rows that want it silent, and all that it decides
     plane_starts: NDArray[np.int64]  # by goal
     plane_places: NDArray[np.int64]
     planes: Words  # by chunk and plane: the rows whose points have the plane's binary digit
@@ -70,6 +70,7 @@ def landscape(task: FoldedTask) -> Landscape:
     updates = _updates(task, terms)
     places = [range(int(points.max(initial=0)).bit_length()) for points in task.points]
     planes = [points >> p & 1 for points, ps in zip(task.points, places, strict=True) for p in ps]
+    silencing = masks([neuron.wanted == 0 for neuron in neurons])
     return Landscape(
         chunked([-neuron.needs for neuron in neurons]),
         chunked([slope for neuron in neurons for slope in neuron.slopes.T]),
@@ -79,7 +80,7 @@ def landscape(task: FoldedTask) -> Landscape:
         _starts(updates),
         np.array([update for move in updates for update in move], np.int64).reshape(-1, 2),
         np.flatnonzero([(neuron.wanted != EITHER).any() for neuron in neurons]),
-        np.stack([masks([neuron.wanted == wish for neuron in neurons]) for wish in (1, 0)], -1),
+        np.stack([silencing, silencing | masks([neuron.wanted == 1 for neuron in neurons])], -1),
         _starts(places),
         np.array([place for goal in places for place in goal], np.int64),
         masks(planes).T.copy(),
@@ -129,7 +130,7 @@ def _starts(lists: list[Any]) -> NDArray[np.int64]:
     return np.cumsum([0, *map(len, lists)])
 
 
-@kernel(nogil=True)
+@kernel(nogil=True, error_model="numpy")
 def _walk(
     start_margins: Any, slopes: Any, terms: Any, edge_starts: Any, edges: Any, update_starts: Any,
     updates: Any, deciding: Any, wishes: Any, plane_starts: Any, plane_places: Any, planes: Any,
@@ -198,8 +199,7 @@ def _walk(
                         flip = filled(margin, (string[np.uint64(edges[e, 1])] ^ edges[e, 2]) - 1)
                         margin = margin - (load(silent, at, _ROWS) ^ flip)
                     store(silent, copy * chunks + chunk, negative(margin))
-                    quiet = signs(margin)
-                    fails = quiet & wishes[neuron, chunk, 0] | ~quiet & wishes[neuron, chunk, 1]
+                    fails = (signs(margin) ^ wishes[neuron, chunk, 0]) & wishes[neuron, chunk, 1]
                     wrong[current[neuron], chunk] = fails
                 rows = np.uint64(0)
                 for d in range(len(deciding)):

@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from qbnn_ir.angles import PI, Angle
-from qbnn_ir.classical.counting import count_patterns
+from qbnn_ir.classical.patterns import count_patterns
 from qbnn_ir.model.plan import SearchPlan, Stage
 from qbnn_ir.model.task import Criterion, Task
 from qbnn_ir.options import Options

@@ -8,9 +8,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-_GROWTH = 6 / 5
+GROWTH = 6 / 5
 _EXACT_COUNTS = 1024
 _HIGHEST_SIDE_LOBE = 0.28  # of sin(2 m x) / (2 m sin x) for x from pi / 2 to pi, whatever m is
+# With a limit m and a marked share of sin(x / 2)^2, a try misses with a chance of
+# (1 + sin(2 m x) / (2 m sin x)) / 2. From m = 4 up, no side lobe of that ratio reaches this.
+_SIDE_LOBE, _FEWEST = 0.23, 4
+_MAIN_LOBE_END = 2.6  # of 2 m x: past it, the main lobe is lower still
+FOUND = (1 - _SIDE_LOBE) / 2
+PLAIN_COST = 0.6  # iterations, for each square root of the space, that divide the doubt by e
 
 
 def iteration_limits(weight_count: int) -> Iterator[int]:
@@ -18,7 +24,13 @@ def iteration_limits(weight_count: int) -> Iterator[int]:
     limit, highest = 1.0, 1.12 * 2 ** (weight_count / 2)
     while True:
         yield math.ceil(limit)
-        limit = min(limit * _GROWTH, highest)
+        limit = min(limit * GROWTH, highest)
+
+
+def limit_for(share: float) -> int:
+    """The limit at which a try finds a marked string with a chance of `FOUND` or more, if the
+    marked strings hold this share of the state, or any larger one."""
+    return max(math.ceil(_MAIN_LOBE_END / 4 / math.asin(math.sqrt(min(share, 1)))), _FEWEST)
 
 
 class Misses:

@@ -15,7 +15,7 @@ from qbnn_ir.model.strings import every_string
 from qbnn_ir.model.task import Criterion
 from qbnn_ir.sim.sweep.bitslice import look_up, variables
 from qbnn_ir.sim.sweep.dyadic import WHOLE, Dyadic
-from qbnn_ir.sim.sweep.marked import count_marked, marks
+from qbnn_ir.sim.sweep.marked import marks, sweep
 from qbnn_ir.support.diagnostics import QbnnError
 from tests import dense
 
@@ -103,7 +103,7 @@ def counting_oracles(n):
 @pytest.mark.parametrize("design", range(3))
 def test_counters_of_every_kind(weights, design):
     program = oracle(counting_oracles(weights)[design], weights)
-    assert count_marked(program) == np.sum(np.bitwise_count(np.arange(2**weights)) % 4 >= 2)
+    assert sweep(program).counts[1] == np.sum(np.bitwise_count(np.arange(2**weights)) % 4 >= 2)
 
 
 def test_a_turn_over_many_parities_is_a_toggle():
@@ -140,7 +140,7 @@ def faulty_oracles(n):
 @pytest.mark.parametrize("fault", faulty_oracles(1))
 def test_a_fault_on_one_string_is_refused(weights, fault):
     with pytest.raises(QbnnError, match="not a clean sign"):
-        count_marked(oracle(faulty_oracles(weights)[fault], weights))
+        sweep(oracle(faulty_oracles(weights)[fault], weights))
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_a_fault_on_one_string_is_refused(weights, fault):
 )
 def test_what_it_cannot_follow_is_refused(body, cause):
     with pytest.raises(QbnnError, match=cause):
-        count_marked(oracle(body, 2))
+        sweep(oracle(body, 2))
 
 
 def test_strings_may_be_of_any_length():
@@ -162,4 +162,4 @@ def test_strings_may_be_of_any_length():
     program = oracle(gate("cz", 3, 299), 300)
     assert (marks(program, strings) == (strings[:, 3] & strings[:, 299])).all()
     with pytest.raises(QbnnError, match="too many weights"):
-        count_marked(program)
+        sweep(program)

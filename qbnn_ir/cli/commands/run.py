@@ -14,15 +14,25 @@ def run(
     options: dict[str, Any],
     backend: Backend = "native",
     shots: Annotated[
-        int | None, Option(help="Default: 1000 for a search, exact values for a circuit.")
+        int | None,
+        Option(
+            help="Default: 1000 for a search, exact values for a circuit.",
+            rich_help_panel="Measuring",
+        ),
     ] = None,
-    top: Annotated[int, Option(help="How many solutions to list in the JSON.")] = 32,
+    top: Annotated[
+        int, Option(help="How many solutions to list in the JSON.", rich_help_panel="Measuring")
+    ] = 32,
     inputs: Inputs = None,
     params: Params = None,
     yes: Yes = False,
     json: Json = False,
 ) -> None:
-    """Run a train job's search, or a circuit on given inputs."""
+    """Run a train job's search, or a circuit on given inputs.
+
+    Example:
+        qbnn run examples/edge3x3.qbnn --search staged --shots 200
+    """
     from qbnn_ir.model.task import Task
     from qbnn_ir.workflows.grover.sampler import suited
 

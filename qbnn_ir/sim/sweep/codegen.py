@@ -33,9 +33,16 @@ class Code(NamedTuple):
         return sum((length - entry) / 2 ** (k + 1) for k, entry in enumerate(self.entries))
 
 
-def schedule(trace: Trace, outputs: Sequence[Wire]) -> Code:
-    operations = _needed(trace, outputs)
-    counted = _counting_order(operations, len(trace.weights))
+def schedule(trace: Trace, programs: Sequence[Sequence[Wire]]) -> list[Code]:
+    """Code for each list of outputs. They all take the strings in the same order."""
+    needed = [_needed(trace, outputs) for outputs in programs]
+    counted = _counting_order([wire for part in needed for wire in part], len(trace.weights))
+    return [_code(trace, *pair, counted) for pair in zip(needed, programs, strict=True)]
+
+
+def _code(
+    trace: Trace, operations: list[Wire], outputs: Sequence[Wire], counted: list[int]
+) -> Code:
     levels = _levels(operations, counted)
     operations.sort(key=lambda wire: -levels[wire])
     ascending = [-levels[wire] for wire in operations]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from qbnn_ir.sim.sweep.bitslice import variables
 from qbnn_ir.sim.sweep.codegen import LANE_BITS, Code
+from qbnn_ir.support.jit import kernel
 
 _WORDS = 2**LANE_BITS // 64
 _VECTOR = 8  # words; LLVM splits a vector into as many of the machine's own as it takes
@@ -56,7 +57,7 @@ _or = _in_vectors(lambda builder, a, b: builder.or_(a, b))
 _xor = _in_vectors(lambda builder, a, b: builder.xor(a, b))
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@kernel(nogil=True)
 def _run(
     instructions: Any, entries: Any, register_count: int, outputs: Any, first: int, marks: Any
 ) -> bool:

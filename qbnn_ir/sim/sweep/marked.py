@@ -1,141 +1,93 @@
 """Which weight strings a compiled oracle marks, found by running it on all of them."""
 
-from collections.abc import Callable
-from concurrent.futures import Executor
-from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+import cmath
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from qbnn_ir.angles import Angle
+from qbnn_ir.angles import evaluate
+from qbnn_ir.ir.nodes import Oracle
 from qbnn_ir.ir.program import Program
 from qbnn_ir.model.dataset import Bits
-from qbnn_ir.model.strings import from_numbers
-from qbnn_ir.sim.sweep import workers
-from qbnn_ir.sim.sweep.bitslice import variables
+from qbnn_ir.sim.sweep.bitslice import Slice, variables
 from qbnn_ir.sim.sweep.codegen import LANE_BITS, Code, schedule
-from qbnn_ir.sim.sweep.interpreter import run_oracle
+from qbnn_ir.sim.sweep.interpreter import Marking, run_oracle
+from qbnn_ir.sim.sweep.patterns import Marker, PatternSweep, sweep_patterns
 from qbnn_ir.sim.sweep.trace import Trace
 from qbnn_ir.support.diagnostics import error
 from qbnn_ir.support.limits import SWEPT_WEIGHTS
-from qbnn_ir.support.progress import progress_bar
 
-_DIRECT_WEIGHTS = 18  # up to here an operation on Python integers is cheaper than tracing it
-_PIECE_WORK = 4_000_000  # instructions: a few hundredths of a second
-_MOST_PIECES = 1 << 14
-_BATCH = 1 << 24  # strings whose marks a worker holds at once
+DIRECT_WEIGHTS = 18  # up to here an operation on Python integers is cheaper than tracing it
+_INSTRUCTION_SECONDS = 1e-8  # on one block
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
-    """Only a count is kept for each chunk of strings. A chunk is run again to pick from it."""
+class _Listed:
+    """An oracle that has been run on every string already."""
 
-    angle: Angle  # the phase that marked strings get
-    counts: NDArray[np.int64]
-    chunk_marks: Callable[[int], bytes]
-    places: tuple[int, ...]  # the bit of a string's place in the sweep that each weight is
+    words: NDArray[np.uint64]
+    seconds: float = 0
 
-    @cached_property
-    def count(self) -> int:
-        return int(self.counts.sum())
+    def __call__(self, start: int, size: int) -> NDArray[np.uint64]:
+        return self.words[start // 64 : -(-(start + size) // 64)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Traced:
+    code: Code
 
     @property
-    def size(self) -> int:
-        return 1 << len(self.places)
+    def seconds(self) -> float:
+        return _INSTRUCTION_SECONDS * (self.code.cost + 20) / 2**LANE_BITS
 
-    def strings(self, ranks: ArrayLike, marked: bool = True) -> Bits:
-        """The marked strings, or the others, that have these ascending ranks among their kind."""
-        ranks, chunk_size = np.asarray(ranks, np.int64), self.size // len(self.counts)
-        counts = self.counts if marked else chunk_size - self.counts
-        ends = counts.cumsum()
-        chunks = ends.searchsorted(ranks, "right")
-        numbers, start = np.empty_like(ranks), 0
-        while start < len(ranks):
-            chunk = int(chunks[start])
-            stop = int(chunks.searchsorted(chunk, "right"))
-            lanes = np.flatnonzero(_unpack(self.chunk_marks(chunk), chunk_size) == marked)
-            first_rank = ends[chunk] - counts[chunk]
-            numbers[start:stop] = chunk * chunk_size + lanes[ranks[start:stop] - first_rank]
-            start = stop
-        return from_numbers(numbers, len(self.places))[:, list(self.places)]
+    def __call__(self, start: int, size: int) -> NDArray[np.uint64]:
+        from qbnn_ir.sim.sweep import kernel
+
+        words, faulty = kernel.evaluate(self.code, start, size)
+        _refuse_faults(faulty)
+        return words
 
 
 def marks(logic: Program, strings: Bits) -> NDArray[np.bool_]:
-    """Whether the oracle marks each of the strings, which may be of any length."""
+    """Whether the first oracle marks each of the strings, which may be of any length."""
     columns = np.packbits(strings.T, axis=1, bitorder="little")
     weights = [int.from_bytes(column.tobytes(), "little") for column in columns]
     marking = run_oracle(logic, weights, (1 << len(strings)) - 1)
     _refuse_faults(marking.faults)
-    return _unpack(_pack(marking.marked, len(strings)), len(strings))
+    packed = _words(marking.marked, len(strings)).view(np.uint8)
+    return np.unpackbits(packed, count=len(strings), bitorder="little").view(bool)
 
 
-def count_marked(logic: Program, scheduler: str | None = None) -> int:
-    return sweep(logic, scheduler).count
+def sweep(logic: Program, scheduler: str | None = None) -> PatternSweep:
+    """Run each stage's oracle on every string: here, or on the Dask cluster at `scheduler`."""
+    return sweep_patterns(*oracle_markers(logic, scheduler is not None), scheduler)
 
 
-def sweep(logic: Program, scheduler: str | None = None) -> Sweep:
-    """Run the oracle on every weight string: here, or on the Dask cluster at `scheduler`."""
+def oracle_markers(logic: Program, spread: bool = False) -> tuple[list[Marker], tuple[int, ...]]:
+    """A marker for each stage's oracle, and the bit of a string's place that each weight is."""
     weight_count = logic.weight_count
     SWEPT_WEIGHTS.check(weight_count)
-    if weight_count <= (_DIRECT_WEIGHTS if scheduler is None else LANE_BITS):
-        marked, angle, faults = run_oracle(logic, *variables(weight_count))
-        _refuse_faults(faults)
-        packed = _pack(marked, 1 << weight_count)
-        counts = np.array([marked.bit_count()])
-        return Sweep(angle, counts, lambda _: packed, tuple(range(weight_count)))
-    code, angle = trace_oracle(logic)
-    return Sweep(angle, _counts(code, scheduler), partial(_chunk_marks, code), code.places)
+    oracles = [replace(logic, body=oracle) for oracle in logic.parts(Oracle)]
+    if weight_count <= (LANE_BITS if spread else DIRECT_WEIGHTS):
+        markings = [_checked(oracle, *variables(weight_count)) for oracle in oracles]
+        for marking in markings:
+            _refuse_faults(marking.faults)
+        listed = (_Listed(_words(marking.marked, 1 << weight_count)) for marking in markings)
+        return list(listed), tuple(range(weight_count))
+    trace = Trace(weight_count)
+    markings = [_checked(oracle, trace.weights, trace.one) for oracle in oracles]
+    codes = schedule(trace, [(marking.marked, marking.faults) for marking in markings])
+    return [_Traced(code) for code in codes], codes[0].places
 
 
-def trace_oracle(logic: Program) -> tuple[Code, Angle]:
-    trace = Trace(logic.weight_count)
-    marked, angle, faults = run_oracle(logic, trace.weights, trace.one)
-    return schedule(trace, (marked, faults)), angle
-
-
-def count_chunks(code: Code, executor: Executor) -> NDArray[np.int64]:
-    size = 1 << len(code.places)
-    wanted = min(int(code.cost * (size >> LANE_BITS)) // _PIECE_WORK, _MOST_PIECES // 2)
-    piece = max(size >> max(wanted.bit_length(), 4), _chunk_size(code))
-    counts = []
-    with progress_bar("sweeping", size, " strings") as progress:
-        for part in executor.map(partial(_count_piece, code, piece), range(0, size, piece)):
-            counts.append(part)
-            progress.update(piece)
-    return np.concatenate(counts)
-
-
-@lru_cache(maxsize=1)  # `iterations = auto` and the run that follows need the same sweep
-def _counts(code: Code, scheduler: str | None) -> NDArray[np.int64]:
-    with workers.threads() if scheduler is None else workers.cluster(scheduler) as executor:
-        return count_chunks(code, executor)
-
-
-def _chunk_size(code: Code) -> int:
-    """Small enough to run again for each shot, large enough that there are at most 2^20."""
-    weight_count = len(code.places)
-    return 1 << min(max(14, weight_count - 20), weight_count)
-
-
-def _count_piece(code: Code, size: int, start: int) -> NDArray[np.int64]:
-    batch, words = min(size, _BATCH), _chunk_size(code) // 64
-    batches = (_evaluate(code, first, batch) for first in range(start, start + size, batch))
-    counts = [np.bitwise_count(b).reshape(-1, words).sum(1, np.uint32) for b in batches]
-    return np.concatenate(counts, dtype=np.int64)
-
-
-def _chunk_marks(code: Code, chunk: int) -> bytes:
-    size = _chunk_size(code)
-    return _evaluate(code, chunk * size, size).tobytes()
-
-
-def _evaluate(code: Code, start: int, size: int) -> NDArray[np.uint64]:
-    from qbnn_ir.sim.sweep.kernel import evaluate
-
-    words, faulty = evaluate(code, start, size)
-    _refuse_faults(faulty)
-    return words
+def _checked(logic: Program, weights: Sequence[Slice], one: Slice) -> Marking:
+    """The closed form takes the oracle's angle from its node, so the gates must agree with it."""
+    marking, claimed = run_oracle(logic, weights, one), logic.parts(Oracle)[0].angle
+    if marking.marked and abs(cmath.exp(1j * evaluate(marking.angle - claimed)) - 1) > 1e-9:
+        raise error("the oracle's gates do not give the phase that its search needs")
+    return marking
 
 
 def _refuse_faults(faults: int) -> None:
@@ -147,9 +99,5 @@ def _refuse_faults(faults: int) -> None:
         )
 
 
-def _pack(bits: int, size: int) -> bytes:
-    return bits.to_bytes(-(-size // 8), "little")
-
-
-def _unpack(packed: bytes, size: int) -> NDArray[np.bool_]:
-    return np.unpackbits(np.frombuffer(packed, np.uint8), count=size, bitorder="little").view(bool)
+def _words(bits: int, size: int) -> NDArray[np.uint64]:
+    return np.frombuffer(bits.to_bytes(-(-size // 64) * 8, "little"), "<u8")

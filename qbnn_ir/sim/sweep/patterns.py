@@ -7,14 +7,16 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from qbnn_ir.model.dataset import Bits
-from qbnn_ir.model.strings import from_numbers
+from qbnn_ir.model.strings import from_numbers, to_text
 from qbnn_ir.sim.sweep import workers
+from qbnn_ir.sim.sweep.codegen import LANE_BITS
+from qbnn_ir.support.deadline import check_deadline
 from qbnn_ir.support.progress import progress_bar
 
 BATCH = 1 << 22  # strings whose marks a worker holds at once
@@ -42,6 +44,7 @@ class PatternSweep:
     markers: tuple[Marker, ...]
     places: tuple[int, ...]  # the bit of a string's place in the sweep that each weight is
     chunk_counts: NDArray[np.int64]  # (chunks, patterns)
+    exact: ClassVar[bool] = True
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:
@@ -70,13 +73,24 @@ class PatternSweep:
         """Independent, uniform draws from the strings of one pattern."""
         return self.strings(np.sort(random.integers(0, self.counts[pattern], count)), pattern)
 
+    def shots(self, pattern: int, count: int, random: np.random.Generator) -> dict[str, int]:
+        """How often each string comes up in so many draws."""
+        drawn = random.integers(0, self.counts[pattern], count)
+        ranks, times = np.unique(drawn, return_counts=True)
+        return dict(zip(to_text(self.strings(ranks, pattern)), times.tolist(), strict=True))
+
+    def some(self, pattern: int, most: int) -> list[str]:
+        """Distinct strings of one pattern: all of them, if there are no more than `most`."""
+        return to_text(self.strings(range(min(most, self.counts[pattern])), pattern))
+
 
 def sweep_patterns(
     markers: Sequence[Marker], places: Sequence[int], scheduler: str | None = None
 ) -> PatternSweep:
     """Run the tests on every string: here, or on the Dask cluster at `scheduler`."""
     markers, size = tuple(markers), 1 << len(places)
-    if scheduler is None and size * sum(m.seconds for m in markers) < 4 * _PIECE_SECONDS:
+    is_quick = size * sum(marker.seconds for marker in markers) < 4 * _PIECE_SECONDS
+    if size <= 1 << LANE_BITS or (is_quick and scheduler is None):
         counts = _count_piece(markers, _chunk_size(markers, size), size, 0)
     else:
         with workers.threads() if scheduler is None else workers.cluster(scheduler) as executor:
@@ -96,6 +110,7 @@ def count_chunks(markers: tuple[Marker, ...], size: int, executor: Executor) -> 
         for part in executor.map(count_piece, range(0, size, piece)):
             counts.append(part)
             progress.update(piece)
+            check_deadline()
     return np.concatenate(counts)
 
 

@@ -1,8 +1,9 @@
 """Where the pieces of a sweep run: on this machine's cores, or on a Dask cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any
 
 from qbnn_ir.support.diagnostics import error
 
@@ -37,7 +38,29 @@ def cluster(scheduler: str) -> Iterator[Executor]:
         raise error(f"no Dask scheduler at '{scheduler}': {problem}", help=advice) from None
     with client:
         try:
-            client.wait_for_workers(1, timeout=_PATIENCE)
-            yield client.get_executor(pure=False)
+            yield _Cluster(client)
         except (OSError, ImportError, KilledWorker, CancelledError) as problem:
             raise error(f"the sweep on '{scheduler}' failed: {problem}", help=advice) from None
+
+
+class _Cluster(Executor):
+    """Dask's own executor would wait for ever once the last worker had died."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def map(self, fn: Callable[..., Any], *items: Iterable[Any], **_: Any) -> Iterator[Any]:
+        self._need_a_worker()
+        for future in self._client.map(fn, *map(list, items), pure=False):
+            while True:
+                try:
+                    yield future.result(timeout=_PATIENCE / 10)
+                    break
+                except TimeoutError:
+                    self._need_a_worker()
+
+    def _need_a_worker(self) -> None:
+        try:
+            self._client.wait_for_workers(1, timeout=_PATIENCE)
+        except TimeoutError:
+            raise OSError(f"it has had no worker for {_PATIENCE:g} seconds") from None

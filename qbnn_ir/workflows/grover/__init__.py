@@ -1,1 +1,1 @@
-"""`run`, `train` and `evaluate`: searching for the weights of a network."""
+"""`run`, `count` and `train`: searching for the weights of a network."""

@@ -1,75 +1,30 @@
 """Running a compiled Grover search."""
 
-from dataclasses import asdict, dataclass, replace
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from qbnn_ir.classical.best import best_score
+from qbnn_ir.classical.counting import count_exactly, count_strings, uniform_strings
 from qbnn_ir.model.strings import to_text
 from qbnn_ir.model.task import Task
-from qbnn_ir.options import Options
 from qbnn_ir.pipeline import Compilation
 from qbnn_ir.support.checks import whole
 from qbnn_ir.support.diagnostics import error
-from qbnn_ir.support.result import Result
-from qbnn_ir.support.tables import text_table
-from qbnn_ir.workflows.grover.sampler import NATIVE, Outcome, Search, check_backend, marked_scores
+from qbnn_ir.workflows.grover.run_result import SearchResult, Solution
+from qbnn_ir.workflows.grover.sampler import (
+    NATIVE,
+    Outcome,
+    check_backend,
+    is_noisy,
+    marked_scores,
+    measure,
+)
 
 MOST_SHOTS, MOST_LISTED = 10_000_000, 1_000_000
-_HISTOGRAM_ROWS, _BAR_WIDTH = 8, 24
+_COURTESY_SECONDS = 5  # beside a device, a count must be quick
 _OFFER_EXACT_BELOW = 0.99
-_PROBES = 256  # marked strings scored at each step towards the best score
-
-
-@dataclass(frozen=True)
-class Solution:
-    weights: str
-    correct: int
-    probability: float
-
-
-@dataclass(frozen=True)
-class SearchResult(Result):
-    iterations: int
-    iterations_source: str
-    marked: int | None  # None if there are too many weights to count
-    success_probability: float
-    exact: bool  # or else the probabilities are frequencies among the shots
-    counts: dict[str, int]  # the most frequent first
-    solutions: list[Solution]  # the likeliest first, and among equals the best
-    weights: str | None  # the best of the solutions and the shots, or of all if none is marked
-    correct: int | None
-    min_correct: int
-    total: int
-
-    @property
-    def accuracy(self) -> float | None:
-        return None if self.correct is None else self.correct / self.total
-
-    def as_dict(self) -> dict[str, Any]:
-        return {**asdict(self), "accuracy": self.accuracy}
-
-    def __str__(self) -> str:
-        goal = f"at least {self.min_correct:,} of {self.total:,} correct"
-        best = f"{self.weights}  {self.correct} of {self.total:,} correct, {self.accuracy or 0:.1%}"
-        if self.marked == 0 and self.weights is None:
-            return "No weight string is marked: none meets the minimum of every class."
-        if self.marked == 0:
-            return (
-                f"No weight string is marked: none has {goal}.\n"
-                f"The best score that can be reached is {self.correct}.\nbest weights  {best}\n"
-                f"Search for it with --min-correct {self.correct}."
-            )
-        marked = "not counted" if self.marked is None else f"{self.marked:,}"
-        lines = [
-            f"best weights  {best if self.weights else 'no marked string was measured'}",
-            f"marked        {marked} (strings with {goal})",
-            f"iterations    {self.iterations:,} ({self.iterations_source})",
-            f"success       {self.success_probability:.6f}{'' if self.exact else ' (measured)'}",
-        ]
-        if self.exact and self.success_probability < _OFFER_EXACT_BELOW:
-            lines[-1] += " (--exact-amplification makes it 1)"
-        return "\n".join([*lines, "", _histogram(self.counts)])
 
 
 def run_search(
@@ -84,70 +39,78 @@ def run_search(
 
     `shots` defaults to 1,000 and `seed` to the compilation's. `yes` submits to a device unasked.
     """
-    task = compilation.job
+    task, options = compilation.job, compilation.options
     if not (isinstance(task, Task) and compilation.is_search):
-        raise error("only a whole search can be run, not a bare oracle", help="drop --part oracle")
+        raise error("only a whole search can be run, not a bare oracle", help="drop --part")
     shots = whole("shots", 1000 if shots is None else shots, 1, MOST_SHOTS)
     top = whole("top", top, 0, MOST_LISTED)
-    seed = compilation.options.seed if seed is None else whole("seed", seed, 0)
-    check_backend(backend, task)
+    random = np.random.default_rng(options.seed if seed is None else whole("seed", seed, 0))
+    check_backend(backend)
 
-    search = Search(task, compilation, backend, yes)
-    outcome = search.measure(compilation.iterations, shots, np.random.default_rng(seed))
-    if search.marked == 0:
-        solutions, best = [], _best_reachable(task, compilation.options, list(outcome.counts))
+    is_counted = task.iterations is None and task.solutions is None
+    if is_counted:
+        count = count_strings(task, options.scheduler, options.seed)
     else:
-        solutions = _solutions(search, outcome, max(top, 1))
-        best = _best({solution.weights: solution.correct for solution in solutions})
-    weights, correct = best or (None, None)
+        count = count_exactly(task, _COURTESY_SECONDS, options.scheduler)
+    if count and not count.marked:
+        # No circuit is needed to know that every string is as likely as before.
+        guesses = Counter(to_text(uniform_strings(task.network.weight_count, shots, random)))
+        outcome, stages = Outcome(guesses, 0.0, {}, True, f"{count.method} of the model", 0), []
+    else:
+        outcome = measure(task, compilation, backend, shots, random, listed=max(top, 1), yes=yes)
+        stages = [stage.iterations for stage in compilation.plan.stages]
+        if not count and backend == NATIVE and not outcome.exact:
+            count = count_strings(task, options.scheduler, options.seed)
+    marked = count.marked if count else outcome.marked
+
+    solutions = _solutions(task, outcome)
+    best = max(solutions, key=lambda solution: solution.correct, default=None)
+    reachable = best_score(task, options.scheduler, options.seed) if marked == 0 else None
+    found = reachable or best
     return SearchResult(
-        compilation.iterations,
-        compilation.plan.source,
-        search.marked,
-        outcome.success_probability,
-        outcome.exact,
-        dict(sorted(outcome.counts.items(), key=lambda item: (-item[1], item[0]))),
-        solutions[:top],
-        weights,
-        correct,
-        task.min_correct,
-        task.dataset.total,
+        iterations=stages[-1] if stages else task.iterations or 0,
+        iterations_source=compilation.plan.source if stages else "no string is marked",
+        stage_iterations=stages,
+        marked=marked,
+        marked_error=count.standard_error if count else 0.0,
+        success_probability=outcome.success_probability,
+        guess_probability=None if marked is None else marked / 2**task.network.weight_count,
+        exact=outcome.exact,
+        measured=bool(stages) and is_noisy(backend),
+        method=outcome.method,
+        counts=dict(sorted(outcome.counts.items(), key=lambda item: (-item[1], item[0]))),
+        solutions=solutions[:top],
+        weights=found.weights if found else None,
+        correct=found.correct if found else None,
+        is_best=bool(reachable and reachable.exact),
+        min_correct=task.min_correct,
+        total=task.dataset.total,
+        advice=_advice(compilation, outcome, marked, not count or count.exact),
     )
 
 
-def _solutions(search: Search, outcome: Outcome, wanted: int) -> list[Solution]:
-    """The marked strings that were measured, and more from the simulator if they are too few."""
-    texts = dict.fromkeys(outcome.counts)
-    if outcome.exact:
-        texts |= dict.fromkeys(
-            to_text(search.sweep.strings(range(min(wanted, search.sweep.count))))
-        )
-    scores = marked_scores(search.task, list(texts))
-    solutions = [Solution(text, score, outcome.probability(text)) for text, score in scores.items()]
+def _solutions(task: Task, outcome: Outcome) -> list[Solution]:
+    scores = marked_scores(task, list(outcome.probabilities))
+    solutions = [
+        Solution(text, score, outcome.probabilities[text]) for text, score in scores.items()
+    ]
     # An SDK's rounding must not break ties.
     return sorted(solutions, key=lambda s: (-round(s.probability, 12), -s.correct, s.weights))
 
 
-def _best_reachable(task: Task, options: Options, seen: list[str]) -> tuple[str, int] | None:
-    """Raise the threshold past the best string in hand until nothing is marked."""
-    unbounded = replace(task, min_correct=0)
-    best = _best(marked_scores(unbounded, seen))
-    while (score := best[1] + 1 if best else 0) < task.min_correct:
-        found = Search.for_score(task, score, Options(scheduler=options.scheduler)).sweep
-        if not found.count:
-            break
-        ranks = range(0, found.count, -(-found.count // _PROBES))
-        best = _best(marked_scores(unbounded, to_text(found.strings(ranks))))
-    return best
-
-
-def _best(scores: dict[str, int]) -> tuple[str, int] | None:
-    return max(scores.items(), key=lambda item: item[1], default=None)
-
-
-def _histogram(counts: dict[str, int]) -> str:
-    shown, most = list(counts.items())[:_HISTOGRAM_ROWS], max(counts.values())
-    rows = [(text, shots, "#" * round(_BAR_WIDTH * shots / most)) for text, shots in shown]
-    if others := list(counts.values())[_HISTOGRAM_ROWS:]:
-        rows.append((f"{len(others):,} more", sum(others), ""))
-    return text_table(("weights", "shots", ""), rows)
+def _advice(
+    compilation: Compilation, outcome: Outcome, marked: int | None, is_exact: bool
+) -> str | None:
+    task = compilation.job
+    assert isinstance(task, Task)
+    if not (marked and is_exact):
+        return None
+    if task.solutions not in (None, marked):
+        return (
+            f"{marked:,} string{'s are' if marked > 1 else ' is'} marked, not {task.solutions:,} "
+            f"as given: use --solutions {marked}, or leave `solutions` out"
+        )
+    is_short = outcome.exact and outcome.success_probability < _OFFER_EXACT_BELOW
+    if is_short and task.iterations is None and not compilation.options.exact_amplification:
+        return "--exact-amplification makes success certain"
+    return None

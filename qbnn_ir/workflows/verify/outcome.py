@@ -34,7 +34,7 @@ def with_success(
 
 
 def _counted(task: Task, stages: Sequence[Stage], angle: float) -> tuple[int, float]:
-    from qbnn_ir.classical.counting import count_patterns
+    from qbnn_ir.classical.patterns import count_patterns
 
     counts = count_patterns(task, [*(stage.criterion for stage in stages), task.criterion]).counts
     chances, patterns = counts / counts.sum(), np.arange(len(counts))

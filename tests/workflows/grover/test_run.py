@@ -2,14 +2,17 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 
 import qbnn_ir as qbnn
+from benchmarks.networks import dense_task
 from qbnn_ir.model import reference
 from qbnn_ir.model.strings import every_string, from_text, to_text
+from qbnn_ir.workflows.grover import native
 from tests.models import EXAMPLES, random_task, tasks
 
 EDGE = EXAMPLES / "edge3x3.qbnn"
@@ -59,7 +62,7 @@ def test_the_published_strings(design):
     assert {"000000000000", "111000111000"} < set(found("edge3x3"))
 
 
-@given(tasks())
+@given(tasks(argmax=True))
 def test_any_task_lists_its_marked_strings_or_its_best_score(task):
     strings = every_string(task.network.weight_count)
     result = run(task, shots=1, top=256)
@@ -94,8 +97,8 @@ def test_shots_follow_the_distribution_and_the_seed():
 
 @pytest.mark.parametrize("backend", ["qiskit", "cirq", "tket"])
 def test_an_sdk_gives_the_native_result(backend):
-    native, other = (run(qbnn.loads(LOPSIDED), backend=name) for name in ("native", backend))
-    assert other.success_probability == pytest.approx(native.success_probability)
+    ours, other = (run(qbnn.loads(LOPSIDED), backend=name) for name in ("native", backend))
+    assert other.success_probability == pytest.approx(ours.success_probability)
     assert [s.weights for s in other.solutions] == ["110"]
     assert next(iter(other.counts)) == "110"
 
@@ -105,6 +108,10 @@ def test_a_noisy_device_gives_frequencies():
     result = run(model, {"objective": "qubits"}, backend="ibm:fake_nairobi", shots=400)
     assert not result.exact
     assert result.success_probability == result.counts["01"] / 400 > 0.4
+    assert "measured in 400 shots, against 0.25 by guessing" in str(result).splitlines()[0]
+    assert "NO BETTER" not in str(result)
+    lucky = replace(result, success_probability=0.27)
+    assert str(lucky).splitlines()[0].endswith("NO BETTER THAN GUESSING")
 
 
 @pytest.mark.parametrize("design", [{}, {"optimize": 0}, {"optimize": 0, "method": "qpe"}])
@@ -118,6 +125,55 @@ def test_a_wrong_number_of_solutions_shows_in_the_result():
     result = run(qbnn.load(EDGE), {"solutions": 7})
     assert (result.marked, result.iterations) == (30, 18)
     assert result.success_probability == pytest.approx(np.sin(37 * np.arcsin(30**0.5 / 64)) ** 2)
+
+
+def test_a_wrong_number_of_solutions_is_named_and_not_blamed_on_the_amplification(cli):
+    text = cli("run", EDGE, "--solutions", 1, "--exact-amplification").out
+    assert "30 strings are marked, not 1 as given" in text
+    assert "--exact-amplification" not in text
+
+
+@pytest.mark.parametrize("direct_weights", [18, 0])
+def test_a_staged_search_gives_each_string_its_chance(direct_weights, monkeypatch):
+    """The judge applies the plan's oracles and reflections to a vector of amplitudes."""
+    monkeypatch.setattr("qbnn_ir.sim.sweep.marked.DIRECT_WEIGHTS", direct_weights)
+    task, shots = dense_task((6, 2, 1), 40, 2), 100_000
+    program, strings = qbnn.compile(task, search="staged"), every_string(14)
+    state = np.full(len(strings), 2.0**-7)
+    for criterion, iterations in program.compilation.plan.stages:
+        start, signs = state, 1 - 2 * reference.marked(task.restricted(criterion), strings)
+        for _ in range(iterations):
+            state = signs * state - 2 * start * (start @ (signs * state))
+    chances, marked = (
+        dict(zip(to_text(strings), state**2, strict=True)),
+        reference.marked(task, strings),
+    )
+
+    result = program.run(shots=shots, top=1000)
+    assert len(result.stage_iterations) > 1
+    assert result.success_probability == pytest.approx((state[marked] ** 2).sum())
+    assert len(result.solutions) == result.marked == marked.sum()
+    assert all(s.probability == pytest.approx(chances[s.weights]) for s in result.solutions)
+    for text, times in list(result.counts.items())[:50]:
+        assert abs(times - shots * chances[text]) < 5 * times**0.5
+
+
+@pytest.mark.parametrize("search", ["plain", "staged"])
+def test_past_the_sweep_the_model_stands_in_for_a_proved_circuit(search):
+    task = dense_task((10, 4, 1), 80)
+    result = run(task, {"search": search}, shots=200)
+    hits = sum(n for t, n in result.counts.items() if reference.marked(task, from_text([t])))
+    assert result.method.startswith("branch and bound")
+    assert result.exact == (search == "plain")
+    assert ("an estimate" in str(result)) == (search == "staged")
+    assert hits / 200 == pytest.approx(result.success_probability, abs=0.12)
+    assert result.correct == 80
+
+
+def test_past_the_sweep_an_unproved_circuit_is_refused(monkeypatch):
+    monkeypatch.setattr(native, "proof", lambda _: SimpleNamespace(proved=False, reason="no time"))
+    with pytest.raises(qbnn.QbnnError, match=r"needs a proof.*no time"):
+        run(dense_task((10, 4, 1), 100))
 
 
 def test_the_command(cli):

@@ -1,6 +1,6 @@
 import json
 from dataclasses import replace
-from functools import cache
+from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,11 +8,16 @@ import pytest
 from hypothesis import given
 
 import qbnn_ir as qbnn
+from benchmarks.networks import dense_task, noisy_task
 from qbnn_ir.model import reference
+from qbnn_ir.model.plan import SearchPlan, Stage
 from qbnn_ir.model.strings import every_string, from_text
 from qbnn_ir.options import Options
-from qbnn_ir.workflows.grover.sampler import Search
-from qbnn_ir.workflows.grover.train import ascend
+from qbnn_ir.pipeline import compile_job
+from qbnn_ir.planning.blind.filters import allowing
+from qbnn_ir.planning.blind.tries import PlainTries
+from qbnn_ir.workflows.grover.ascent import Ascent
+from qbnn_ir.workflows.grover.machine import Machine
 from tests.models import EXAMPLES, tasks
 
 EDGE = EXAMPLES / "edge3x3.qbnn"
@@ -30,12 +35,11 @@ def one_neuron(inputs, flipped=0):
 
 def ascents(task, runs):
     """Seeded runs that share their compiled oracles, and can do nothing but measure them."""
-
-    @cache
-    def search(score):
-        return SimpleNamespace(measure=Search.for_score(task, score, Options()).measure)
-
-    return [ascend(task, search, np.random.default_rng(seed), 0.999) for seed in range(runs)]
+    machine = Machine(task, Options(), "native", False, np.random.default_rng(0))
+    for seed in range(runs):
+        ascent, random = Ascent(task), np.random.default_rng(seed)
+        ascent.climb(PlainTries(task.network.weight_count, 0.001, random), machine.shoot)
+        yield ascent
 
 
 def test_noisy_labels_give_a_best_string_99_times_in_100():
@@ -45,7 +49,7 @@ def test_noisy_labels_give_a_best_string_99_times_in_100():
     task = replace(task, dataset=replace(task.dataset, labels=labels))
     scores = reference.scores(task, every_string(10))
     assert scores.max() < 16
-    runs = ascents(task, 100)
+    runs = list(ascents(task, 100))
     found = reference.scores(task, from_text(run.history[-1].weights for run in runs))
     assert np.sum(found == scores.max()) >= 99
     assert all(0 < run.chance_of_better <= 0.001 for run in runs)
@@ -57,7 +61,7 @@ def test_oracle_calls_grow_as_the_square_root():
     assert np.polyfit(sizes, np.log2(calls), 1)[0] == pytest.approx(0.5, abs=0.07)
 
 
-@given(tasks(max_weights=6))
+@given(tasks(max_weights=6, argmax=True))
 def test_any_task_gives_the_best_string_that_meets_its_class_minimums(task):
     strings = every_string(task.network.weight_count)
     unbounded = replace(task, min_correct=0)
@@ -91,6 +95,95 @@ def test_a_known_number_of_solutions_takes_one_measurement():
     assert (result.correct, result.measurements, result.oracle_calls) == (16, 1, 10)
 
 
+def test_staged_training_is_the_default_and_costs_fewer_gates():
+    task = noisy_task((13, 1), 48, 0.02)
+    staged, plain = qbnn.train(task), qbnn.train(task, search="plain")
+    assert staged.correct == plain.correct == reference.scores(task, every_string(14)).max()
+    assert (staged.search, plain.search) == ("staged", "plain")
+    assert 0 < staged.chance_of_better <= 0.001
+    assert 0 < staged.history[-1].cx < staged.cx < plain.cx / 1.5
+    assert staged.classical.correct == staged.correct
+    assert reference.scores(task, from_text([staged.classical.weights])) == staged.correct
+
+
+def test_a_try_costs_the_gates_of_its_compiled_search():
+    task = dense_task((6, 2, 1), 30, 3)
+    filters = Stage(allowing(task, [0, 1], 0), 2), Stage(allowing(task, range(2, 10), 1), 1)
+    stages = (*filters, Stage(task.criterion, 3))
+    shot = Machine(task, Options(), "native", False, np.random.default_rng(0)).shoot(task, stages)
+    assert shot.cx == pytest.approx(
+        compile_job(task, Options(), SearchPlan(stages)).cost.cx, rel=0.02
+    )
+    assert shot.oracle_calls == 7 * (3 * 2 + 1) + 3
+
+
+def test_past_the_sweep_training_is_simulated_from_the_model(monkeypatch):
+    for limit in "DIRECT_WEIGHTS", "QUICKLY_SWEPT_WEIGHTS":
+        monkeypatch.setattr(f"qbnn_ir.workflows.grover.machine.{limit}", 0)
+    task = dense_task((7, 2, 1), 40)
+    result = qbnn.train(task)
+    assert (result.correct, result.found_by, result.exact) == (40, "Grover search", False)
+    assert reference.scores(task, from_text([result.weights])) == 40
+    assert all("with the circuit proved" in method for method in result.methods)
+
+
+def test_where_no_search_can_be_simulated_annealing_gives_weights_and_says_so():
+    task = dense_task((40, 3, 1), 30)
+    result = qbnn.train(task)
+    assert (result.correct, result.found_by, result.cx) == (30, "classical annealing", 0)
+    assert reference.scores(task, from_text([result.weights])) == 30
+    assert "CLASSICAL" in str(result)
+
+
+def test_a_time_limit_ends_with_the_best_so_far_and_no_assurance(monkeypatch):
+    clock = count(0, 0.01)
+    monkeypatch.setattr("qbnn_ir.support.deadline.time", SimpleNamespace(monotonic=clock.__next__))
+    task = noisy_task((14, 1), 60, 0.1)
+    result = qbnn.train(task, time_limit=0.1)
+    assert result.stopped == "the time limit was reached"
+    assert 0 < result.measurements < 10
+    assert reference.scores(task, from_text([result.weights])) == result.correct
+    assert "A better string may exist" in str(result)
+
+
+def test_a_noisy_backend_makes_no_claim_about_a_miss():
+    task = one_neuron(2, flipped=2)
+    result = qbnn.train(task, backend="ibm:fake_nairobi", confidence=0.5, objective="qubits")
+    assert result.chance_of_better is None
+    assert "at most" not in str(result)
+
+
+def test_ctrl_c_saves_the_best_beside_an_older_file(cli, tmp_path, monkeypatch):
+    shoot = Machine.shoot
+
+    def interrupted(machine, task, stages):
+        if task.min_correct:
+            raise KeyboardInterrupt
+        return shoot(machine, task, stages)
+
+    monkeypatch.setattr(Machine, "shoot", interrupted)
+    (older := tmp_path / "w.npz").write_bytes(b"older")
+    outcome = cli("train", EDGE, "--json", "-o", older)
+    result, model = json.loads(outcome.out), qbnn.load(EDGE)
+    assert (outcome.status, result["interrupted"], older.read_bytes()) == (130, True, b"older")
+    assert qbnn.evaluate(model, tmp_path / "w.interrupted.npz").correct == result["correct"]
+
+
+def test_the_weights_are_saved_even_if_printing_fails(cli, tmp_path, monkeypatch):
+    def broken(*_):
+        raise qbnn.QbnnError
+
+    monkeypatch.setattr("qbnn_ir.cli.commands.train.print_result", broken)
+    assert cli("train", EDGE, "-o", tmp_path / "w.npz").status == 2
+    assert qbnn.evaluate(qbnn.load(EDGE), tmp_path / "w.npz").correct == 16
+
+
+def test_an_input_is_not_overwritten(cli, tmp_path):
+    (model := tmp_path / "m.qbnn").write_text(EDGE.read_text())
+    outcome = cli("train", model, "-o", model)
+    assert (outcome.status, outcome.out, model.read_text()) == (2, "", EDGE.read_text())
+
+
 def test_the_command_tests_and_exports(cli, tmp_path):
     outcome = cli("train", EDGE, "--json", "--test", "every_patch", "-o", tmp_path / "w.npz")
     result = json.loads(outcome.out)
@@ -108,6 +201,7 @@ def test_the_command_tests_and_exports(cli, tmp_path):
         (["--on", "every_pach"], "did you mean 'every_patch'"),
         (["--confidence", 1], "confidence"),
         (["--confidence", "nan"], "confidence"),
+        (["--time-limit", 0], "time_limit"),
         (["--iterations", 3], "chooses their iterations"),
         (["--exact-amplification"], "--solutions N"),
         (["--min-correct", 12], "--solutions N"),

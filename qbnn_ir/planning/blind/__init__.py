@@ -1,0 +1,1 @@
+"""Plans for training, made from the data, a small sample and measured strings: never a count."""
