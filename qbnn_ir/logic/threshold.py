@@ -1,10 +1,12 @@
 """Weighted thresholds, as adders that compute only what the comparison reads."""
 
 from collections import deque
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
 
 from qbnn_ir.logic.xag import Form, Xag
+
+Terms: TypeAlias = Sequence[tuple[Form, int]]  # a sum: each form adds its weight when it is true
 
 
 def at_least(xag: Xag[Any], terms: Iterable[tuple[Form, int]], threshold: int) -> Form:
@@ -25,15 +27,36 @@ def at_least(xag: Xag[Any], terms: Iterable[tuple[Form, int]], threshold: int) -
     column = deque(form for form, weight in weights.items() if weight % 2)
     carries = []
     while len(column) > 2:
-        a, b, c = column.popleft(), column.popleft(), column.popleft()
-        carries.append(xag.and_(a ^ c, b ^ c) ^ c)
-        column.append(a ^ b ^ c)
+        total, carry = full_adder(xag, column.popleft(), column.popleft(), column.popleft())
+        carries.append(carry)
+        column.append(total)
     if threshold % 2:
         carries.append(any_of(xag, column))
     elif len(column) == 2:
         carries.append(xag.and_(*column))
     halves = [(form, weight // 2) for form, weight in weights.items()]
     return at_least(xag, [*((carry, 1) for carry in carries), *halves], (threshold + 1) // 2)
+
+
+def both_at_least(xag: Xag[Any], common: Terms, opposed: Terms, first: int, second: int) -> Form:
+    """Whether `A + D >= first` and `A + (d - D) >= second`, with one long comparison, not two.
+
+    `A` is the sum of the common terms, `D` that of the opposed ones, and `d` their total weight.
+    `D` alone tells which test is the harder, and negating its forms turns `D` into `d - D`.
+    """
+    twice_the_tie = sum(weight for _, weight in opposed) + first - second
+    deciding = list(opposed)
+    ones = [term for term in opposed if term[1] == 1]
+    if ones and twice_the_tie % 2 == 0:  # either test will do for a tie, so one bit can be ignored
+        deciding.remove(ones[0])
+    second_is_harder = xag.pin(at_least(xag, deciding, (twice_the_tie + 1) // 2))
+    chosen = [(form ^ second_is_harder, weight) for form, weight in opposed]
+    return at_least(xag, [*common, *chosen, (second_is_harder, first - second)], first)
+
+
+def full_adder(xag: Xag[Any], a: Form, b: Form, c: Form) -> tuple[Form, Form]:
+    """The sum and the carry, for one AND."""
+    return a ^ b ^ c, xag.and_(a ^ c, b ^ c) ^ c
 
 
 def positive_terms(

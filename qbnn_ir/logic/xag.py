@@ -47,8 +47,11 @@ class Xag(Generic[T]):
             self._pins[linear] = self._add(Pin(linear))
         return self._pins[linear] ^ form & 1
 
-    def and_(self, left: Form, right: Form) -> Form:
-        """Products within {a, b, a ^ b} and their negations share a node: they differ by XORs."""
+    def and_(self, left: Form, right: Form, known: Form | None = None) -> Form:
+        """Products within {a, b, a ^ b} and their negations share a node: they differ by XORs.
+
+        A product that is `known` to be some form takes no node at all.
+        """
         a, b = left & ~1, right & ~1
         rest = (a if right & 1 else 0) ^ (b if left & 1 else 0) ^ (left & right & 1)
         if not a or not b or a == b:
@@ -57,7 +60,8 @@ class Xag(Generic[T]):
         if third in (a, b):
             rest ^= a ^ b ^ third
         if (first, second) not in self._products:
-            self._products[first, second] = self._add(And(left, right)) ^ rest
+            product = self._add(And(left, right)) if known is None else known
+            self._products[first, second] = product ^ rest
         return self._products[first, second] ^ rest
 
     def or_(self, left: Form, right: Form) -> Form:

@@ -1,83 +1,117 @@
-"""Building the oracle that a plan describes.
+"""Building the oracle that a strategy describes.
+
+The oracle is `compute; sign; uncompute`. Whatever phases `compute` leaves, its inverse takes back.
+Its registers are the weights and any copies of them, the trackers, the counters, and scratch.
 
 The rows are visited in order. The first ones are *streamed*: computed, added to a counter and
 uncomputed. The rest are *kept*: their garbage stays until the whole oracle is uncomputed, which
 halves their cost and needs no counter.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 
 from qbnn_ir.ir.arithmetic import Lookup
 from qbnn_ir.ir.nodes import Gate, Node, Section, Within, gate, seq
 from qbnn_ir.logic.threshold import any_of, at_least
 from qbnn_ir.logic.xag import Form, Xag
-from qbnn_ir.synthesis.allocation import Feed, Placement, place
-from qbnn_ir.synthesis.counters import Counter
-from qbnn_ir.synthesis.first_layer import Front, Tracked, Tracking
-from qbnn_ir.synthesis.narrow_rows import sealed_rows
-from qbnn_ir.synthesis.rows import Flagged, Values, open_rows, sections, wrong
+from qbnn_ir.synthesis.allocation import Feed, place
+from qbnn_ir.synthesis.counters import AnyWrong, Counter
+from qbnn_ir.synthesis.first_layer import FirstLayer, Tracked, Tracking
+from qbnn_ir.synthesis.narrow_rows import narrow_rows
+from qbnn_ir.synthesis.reduction import Problem
+from qbnn_ir.synthesis.rows import RowFlag, RowLogic, sections
+from qbnn_ir.synthesis.sign import end_on_a_sign
+from qbnn_ir.synthesis.streaming import StreamedRows
+from qbnn_ir.synthesis.sums import Sums
 
 
 @dataclass(frozen=True)
-class Plan:
+class Strategy:
     tracking: Tracking
     kept: int  # rows
     fourier: bool  # counters may rotate by any angle; otherwise they are ladders of ANDs
-    sealed: bool = False  # streamed rows take the fewest qubits, not the fewest gates
+    narrow: bool = False  # streamed rows take the fewest qubits, not the fewest gates
+    shared: bool = False  # adders are chosen for rows to share, and streamed rows keep the first
+    paired: bool = False  # the only two rows of the only neuron are tested as one
+    counting: bool = True  # streamed rows are counted even for a goal that allows none wrong
     lanes: int = 1  # copies of the weights, each with its share of the rows, all of them kept
     private: bool = False  # each row has its own copy of the weights behind the first layer
     in_place: bool = True  # an AND may overwrite a qubit that is otherwise spent
+    shallow: bool = False  # depth counts for more than gates in the kept rows
+    single_sign: bool = True  # the sign is one gate, so that it can take a control or a phase
 
 
 @dataclass(frozen=True)
-class Oracle:
-    plan: Plan
+class Construction:
+    strategy: Strategy
     body: Within
     width: int
 
 
-def build(front: Front, plan: Plan) -> Oracle:
-    return _Builder(front, plan).build()
+class Builder:
+    """Builds oracles for one problem. What several strategies have in common is built once."""
+
+    def __init__(self, problem: Problem, price: Callable[[Node], float]) -> None:
+        self.problem, self.first_layer = problem, FirstLayer(problem, price)
+        self.sums, self.streamed_rows = cache(self._sums), cache(self._streamed_rows)
+
+    def build(self, strategy: Strategy) -> Construction:
+        return _Assembly(self, strategy).finished()
+
+    def _sums(self, tracked: Tracked, shared: bool) -> Sums:
+        return Sums(self.problem, tracked.neurons, shared)
+
+    def _streamed_rows(self, tracked: Tracked, shared: bool, in_place: bool) -> StreamedRows:
+        sums = self.sums(tracked, shared)
+        return StreamedRows(self.problem, sums, tracked.neurons, tracked.width, in_place)
 
 
-class _Builder:
-    def __init__(self, front: Front, plan: Plan) -> None:
-        self.front, self.problem, self.plan = front, front.problem, plan
+class _Assembly:
+    def __init__(self, builder: Builder, strategy: Strategy) -> None:
+        self.builder, self.problem, self.strategy = builder, builder.problem, strategy
         self.width = self.peak = self.problem.network.weight_count
         self.steps: list[Node] = []  # all that comes before the kept rows
         self.xag: Xag[Feed] = Xag()  # the kept rows and the verdict
         self.private: dict[int, dict[int, int]] = {}  # by row and weight, the qubit of its copy
         self.losses: list[list[tuple[Form, int]]] = [[] for _ in self.problem.goals]
 
-    def build(self) -> Oracle:
-        problem, plan, xag = self.problem, self.plan, self.xag
-        bounds = [len(problem.rows) * lane // plan.lanes for lane in range(plan.lanes + 1)]
-        every_weight = range(problem.network.weight_count)
-        lanes = [every_weight, *self._copies(every_weight, plan.lanes - 1)]
-        if plan.private:
-            later = problem.later_weights
-            for row, copy in enumerate(self._copies(later, len(problem.rows))):
-                self.private[row] = dict(zip(later, copy, strict=True))
-        for weights, (first, last) in zip(lanes, pairwise(bounds), strict=True):
-            tracked = self.front.track(plan.tracking, range(first, last), weights, self.width)
-            self.steps.append(tracked.start)
-            self.width, streamed = tracked.width, len(problem.rows) - plan.kept
-            rearranged = self._stream(tracked, range(streamed)) if streamed else []
-            if plan.kept:
-                values = Values.of(xag, problem, tracked.units, weights, rearranged)
-                self._keep(tracked, tracked.rows[streamed:], values)
-
+    def finished(self) -> Construction:
+        problem, strategy, xag = self.problem, self.strategy, self.xag
+        self._add_rows()
         xag.origin = "compare", problem.line
         goals = zip(self.losses, problem.goals, strict=True)
-        missed = [at_least(xag, terms, goal.slack + 1) for terms, goal in goals]
-        marked = xag.pin(any_of(xag, missed)) ^ 1
-        placed = place(xag, marked, self.width, in_place=plan.in_place)
-        placed, sign = _end_on_a_sign(placed, marked)
+        missed = any_of(xag, [at_least(xag, terms, goal.slack + 1) for terms, goal in goals])
+        marked = (xag.pin(missed) if strategy.single_sign else missed) ^ 1
+        placed = place(
+            xag, marked, self.width, in_place=strategy.in_place, shallow=strategy.shallow
+        )
+        placed, sign = end_on_a_sign(placed, marked, strategy.single_sign)
         body = Within(seq(*self.steps, sections(placed.steps)), self._section("compare", sign))
-        return Oracle(plan, body, max(self.peak, placed.width))
+        return Construction(strategy, body, max(self.peak, placed.width))
+
+    def _add_rows(self) -> None:
+        problem, strategy = self.problem, self.strategy
+        rows, streamed = len(problem.rows), len(problem.rows) - strategy.kept
+        bounds = [rows * lane // strategy.lanes for lane in range(strategy.lanes + 1)]
+        every_weight = range(problem.network.weight_count)
+        lanes = [every_weight, *self._copies(every_weight, strategy.lanes - 1)]
+        if strategy.private:
+            later = problem.later_weights
+            for row, copy in enumerate(self._copies(later, rows)):
+                self.private[row] = dict(zip(later, copy, strict=True))
+        for weights, (first, last) in zip(lanes, pairwise(bounds), strict=True):
+            track = self.builder.first_layer.track
+            tracked = track(strategy.tracking, range(first, last), weights, self.width)
+            self.steps.append(tracked.start)
+            self.width = tracked.width
+            applied = self._stream(tracked, range(streamed)) if streamed else []
+            if strategy.kept:
+                sums = self.builder.sums(tracked, strategy.shared)
+                logic = RowLogic.reading(self.xag, problem, sums, tracked.neurons, weights, applied)
+                self._keep(tracked, tracked.rows[streamed:], logic)
 
     def _copies(self, qubits: Sequence[int], count: int) -> list[range]:
         """New sets of qubits, filled by doubling."""
@@ -91,67 +125,69 @@ class _Builder:
         self.width += count * len(qubits)
         return copies
 
-    def _keep(self, tracked: Tracked, rows: range, values: Values) -> None:
+    def _keep(self, tracked: Tracked, rows: range, logic: RowLogic) -> None:
+        if self.strategy.paired:
+            self.losses[0].append((logic.either_wrong(), 1))
+            return
         for row in rows:
             step = row - tracked.rows.start
-            for signal, unit in tracked.units.items():
-                if step and unit.tracker.moves[step]:
-                    self.xag.origin = unit.neuron.layer, unit.neuron.line
-                    before = values.tracked[signal]
-                    values.tracked[signal] = self.xag.source(partial(unit.move, step), before)
+            for signal, member in tracked.neurons.items():
+                if step and member.tracker.moves[step]:
+                    self.xag.origin = member.neuron.layer, member.neuron.line
+                    before = logic.tracked[signal]
+                    logic.tracked[signal] = self.xag.source(partial(member.move, step), before)
             for position, qubit in self.private.get(row, {}).items():
-                values.weights[position] = self.xag.source(qubit)
-            flag = wrong(self.xag, self.problem, row, values)
+                logic.weights[position] = self.xag.source(qubit)
+            flag = logic.wrong(row)
             for terms, goal in zip(self.losses, self.problem.goals, strict=True):
                 terms.append((flag, goal.losses[row]))
 
-    def _stream(self, tracked: Tracked, rows: range) -> list[Gate]:
-        """Returns the CX gates that it leaves applied to the weights."""
-        problem, plan, units = self.problem, self.plan, tracked.units
-        counters = []
-        for goal in problem.goals:
-            slack = goal.slack if plan.sealed else None
-            counters.append(Counter(goal.losses[: len(rows)], self.width, plan.fourier, slack))
-            self.width += len(counters[-1].register)
-        rearranged: list[Gate] = []
-        if plan.sealed:
-            flags = sealed_rows(problem, units, self.front.meets, self.width, plan.fourier)
+    def _stream(self, tracked: Tracked, rows: range) -> list[Gate | Lookup]:
+        """Returns the gates that it leaves applied to the weights."""
+        problem, strategy = self.problem, self.strategy
+        applied: list[Gate | Lookup] = []
+        if strategy.narrow:
+            counters, loads = self._counters(rows), [seq()] * len(rows)
+            products = self.builder.first_layer.product_weights
+            flags = narrow_rows(problem, tracked.neurons, products, self.width, strategy.fourier)
         else:
-            flags, rearranged = open_rows(problem, units, self.width, plan.in_place, rows)
+            stream = self.builder.streamed_rows(tracked, strategy.shared, strategy.in_place)
+            self.steps.append(self._section("before all rows", *stream.opening))
+            self.width = stream.width
+            counters = self._counters(rows)
+            loads = [self._section("load row", stream.move(row)) for row in rows]
+            flags = [stream.flag(row, self.width) for row in rows]
+            applied += *stream.opening, *stream.loaded(rows[-1])
 
-        self.steps.append(self._section("rearrange weights", *rearranged))
         self.steps.append(self._section("counter", *(counter.start() for counter in counters)))
-        for row, flagged in zip(rows, flags, strict=True):
-            count = self._count(counters, row, flagged)
-            self.steps += tracked.moves[row], Within(flagged.compute, count)
+        for row, load, flag in zip(rows, loads, flags, strict=True):
+            count = self._count(counters, row, flag)
+            self.steps += tracked.moves[row], load, Within(flag.compute, count)
         self.steps.append(self._section("counter", *(counter.read() for counter in counters)))
         for terms, counter in zip(self.losses, counters, strict=True):
             terms += counter.loss(self.xag)
-        return rearranged
+        return applied
 
-    def _count(self, counters: list[Counter], row: int, flagged: Flagged) -> Node:
+    def _counters(self, rows: range) -> list[Counter | AnyWrong]:
+        counters: list[Counter | AnyWrong] = []
+        for goal in self.problem.goals:
+            losses = goal.losses[: len(rows)]
+            if goal.allows_none and not self.strategy.counting:
+                counters.append(AnyWrong(sum(map(bool, losses)), self.width))
+            else:
+                slack = goal.slack if self.strategy.narrow else None
+                counters.append(Counter(losses, self.width, self.strategy.fourier, slack))
+            self.width += len(counters[-1].register)
+        return counters
+
+    def _count(self, counters: list[Counter | AnyWrong], row: int, flag: RowFlag) -> Node:
         additions = []
         for counter, goal in zip(counters, self.problem.goals, strict=True):
             if goal.losses[row]:
-                addition, width = counter.add(flagged, goal.losses[row])
+                addition, width = counter.add(flag, goal.losses[row])
                 additions.append(addition)
                 self.peak = max(self.peak, width)
         return self._section("counter", *additions)
 
     def _section(self, name: str, *nodes: Node) -> Section:
         return Section(name, seq(*nodes), self.problem.line)
-
-
-def _end_on_a_sign(placed: Placement, marked: Form) -> tuple[Placement, Node]:
-    """The gate that negates the marked strings. A CZ can do the work of a last AND."""
-    qubits, wanted = placed.qubits, marked & 1 ^ 1
-    if not qubits:
-        return placed, seq(*[gate("x", 0), gate("z", 0)] * 2 * marked)
-    last = placed.steps[-1][1] if placed.steps else None
-    if isinstance(last, Lookup) and last.clean and (last.target,) == qubits:
-        corners = [entry for entry in range(4) if last.table >> entry & 1 == wanted]
-        if len(corners) == 1:
-            placed = Placement(placed.steps[:-1], (), placed.width - 1)
-            qubits, (wanted,) = last.controls, corners
-    zeros = (gate("x", qubit) for i, qubit in enumerate(qubits) if not wanted >> i & 1)
-    return placed, Within(seq(*zeros), gate("cz" if len(qubits) == 2 else "z", *qubits))

@@ -19,12 +19,16 @@ _CHEAP_TABLE = 4  # inputs; past this a popcount is always cheaper
 
 
 @dataclass(frozen=True)
-class Unit:
+class TrackedNeuron:
     """A tracked neuron on its qubits."""
 
     neuron: Neuron
     tracker: Tracker
     qubits: tuple[int, ...]  # all that its moves act on, with its output last
+
+    @property
+    def output(self) -> int:
+        return self.qubits[-1]
 
     def move(self, step: int, output: int | None = None) -> Node:
         definition = self.tracker.moves[step]
@@ -37,7 +41,7 @@ class Unit:
 class Tracked:
     """The tracked neurons over some rows."""
 
-    units: dict[int, Unit]  # by signal
+    neurons: dict[int, TrackedNeuron]  # by signal
     start: Node  # brings them to the first row
     rows: range
     width: int
@@ -45,8 +49,8 @@ class Tracked:
     @cached_property
     def moves(self) -> list[Node]:
         """What brings them to each row from the one before."""
-        by_layer = groupby(self.units.values(), lambda unit: (unit.neuron.layer, unit.neuron.line))
-        layers = [(name, list(units), line) for (name, line), units in by_layer]
+        by_layer = groupby(self.neurons.values(), lambda one: (one.neuron.layer, one.neuron.line))
+        layers = [(name, list(members), line) for (name, line), members in by_layer]
 
         def move(step: int) -> Node:
             return seq(*(Section(n, seq(*[u.move(step) for u in us]), at) for n, us, at in layers))
@@ -54,41 +58,43 @@ class Tracked:
         return [seq(), *map(move, range(1, len(self.rows)))]
 
 
-class Front:
-    """Shared by all the plans for a problem, so that each tracker is built once."""
+class FirstLayer:
+    """Shared by all the strategies for a problem, so that each tracker is built once."""
 
     def __init__(self, problem: Problem, price: Callable[[Node], float]) -> None:
         self.problem, self._price = problem, price
         families = _families(problem)
         # A tracker rewrites its weights, so all that read them must be tracked in the same way.
         self.families = [family for family in families if _are_trackable(problem, family)]
-        self.meets = _meetings(problem, {family[0] for family in families if len(family) == 1})
+        unshared = {family[0] for family in families if len(family) == 1}
+        self.product_weights = _product_weights(problem, unshared)
         self.track = cache(self._track)
         self._trackers: dict[object, list[Tracker]] = {}
 
     def _track(self, tracking: Tracking, rows: range, weights: range, width: int) -> Tracked:
         """`weights` are the qubits of the weights, and new qubits start at `width`."""
-        units, steps = {}, []
+        placed, steps = {}, []
         for family in self.families if tracking != "none" and rows else ():
             neurons = [self.problem.neurons[signal] for signal in family]
             if not (trackers := self._choose(neurons, tracking, rows)):
                 continue
-            neuron, parity, encode = neurons[0], trackers[0].parity, trackers[0].encode
+            neuron, encode = neurons[0], trackers[0].encode
             shared = tuple(weights[position] for position in neuron.positions)
-            if parity:
+            if encode:  # the parity takes a qubit
                 shared, width = (*shared, width), width + 1
             first: list[Node] = []
             for signal, member, tracker in zip(family, neurons, trackers, strict=True):
                 own = range(width, width + tracker.own)
                 # It is XORed into the first weight that it meets, and the others are made relative.
-                output, *others = [weights[w] for w in self.meets.get(signal, ())] or [own.stop]
+                met = self.product_weights.get(signal, ())
+                output, *others = [weights[position] for position in met] or [own.stop]
                 width = max(own.stop, output + 1)
-                units[signal] = Unit(member, tracker, (*shared, *own, output))
-                first += (*(gate("cx", output, other) for other in others), units[signal].move(0))
-            if parity and encode:
-                first = [Call(parity, shared), *first, Call(encode, shared)]
+                placed[signal] = TrackedNeuron(member, tracker, (*shared, *own, output))
+                first += (*(gate("cx", output, other) for other in others), placed[signal].move(0))
+            if encode:
+                first.append(Call(encode, shared))
             steps.append(Section(neuron.layer, seq(*first), neuron.line))
-        return Tracked(units, seq(*steps), rows, width)
+        return Tracked(placed, seq(*steps), rows, width)
 
     def _choose(self, family: list[Neuron], tracking: Tracking, rows: range) -> list[Tracker]:
         key = (
@@ -110,7 +116,7 @@ class Front:
         return self._trackers[key]
 
     def _total_price(self, trackers: Sequence[Tracker]) -> float:
-        parts = [trackers[0].parity, trackers[0].encode, *(m for t in trackers for m in t.moves)]
+        parts = [trackers[0].encode, *(m for t in trackers for m in t.moves)]
         return sum(self._price(Call(part, ())) for part in parts if part)
 
 
@@ -130,8 +136,11 @@ def _are_trackable(problem: Problem, family: list[int]) -> bool:
     return alike and 0 < threshold <= len(neurons[0].weights)
 
 
-def _meetings(problem: Problem, unshared: set[int]) -> dict[int, list[int]]:
-    """The weights that each signal is XORed with, for signals that are never read otherwise."""
+def _product_weights(problem: Problem, unshared: set[int]) -> dict[int, list[int]]:
+    """The weights that each signal is XORed with, for signals that are never read otherwise.
+
+    Such a signal needs no qubit: it is XORed into a weight, which then holds their product.
+    """
     meets: dict[int, list[int]] = defaultdict(list)
     barred = set(problem.checked.ravel().tolist())
     for reader, neuron in problem.neurons.items():

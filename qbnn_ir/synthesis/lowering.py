@@ -6,7 +6,7 @@ from qbnn_ir.ir.program import Program
 from qbnn_ir.lower.arithmetic import lower_in_place
 from qbnn_ir.model.task import Task
 from qbnn_ir.options import Options
-from qbnn_ir.synthesis.plans import Priced, oracles
+from qbnn_ir.synthesis.strategies import Priced, oracles
 
 _SCHEDULED_CX = 100_000  # past this, the CX count stands in for the depth
 # How far an estimate can mislead, as a factor and in gates or layers.

@@ -1,6 +1,8 @@
 """Rows on the fewest qubits: each neuron clears its own scratch before the next one starts.
 
 Neurons of one shape share a definition, so this also suits networks too large for anything else.
+Registers: the weights, one qubit for each neuron's output, and scratch that all neurons share. The
+products are formed in place on the weights, and put back once the neuron has fired.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,34 +18,36 @@ from qbnn_ir.logic.threshold import at_least
 from qbnn_ir.logic.xag import Xag
 from qbnn_ir.synthesis import registers
 from qbnn_ir.synthesis.allocation import Feed, place
-from qbnn_ir.synthesis.first_layer import Unit
+from qbnn_ir.synthesis.first_layer import TrackedNeuron
 from qbnn_ir.synthesis.reduction import Problem
-from qbnn_ir.synthesis.rows import Flagged
+from qbnn_ir.synthesis.rows import RowFlag
 
 
-def sealed_rows(
+def narrow_rows(
     problem: Problem,
-    units: Mapping[int, Unit],
-    meets: Mapping[int, Sequence[int]],
+    tracked: Mapping[int, TrackedNeuron],
+    product_weights: Mapping[int, Sequence[int]],
     width: int,
     fourier: bool,
-) -> list[Flagged]:
-    qubits = {signal: weights[0] for signal, weights in meets.items() if len(weights) == 1}
-    qubits |= {signal: unit.qubits[-1] for signal, unit in units.items()}
-    homeless = [signal for signal in problem.neurons if signal not in qubits]
-    qubits |= {signal: width + i for i, signal in enumerate(homeless)}
-    sealer = _Sealer(problem, qubits, width + len(homeless), fourier)
+) -> list[RowFlag]:
+    qubits = {
+        signal: weights[0] for signal, weights in product_weights.items() if len(weights) == 1
+    }
+    qubits |= {signal: neuron.output for signal, neuron in tracked.items()}
+    others = [signal for signal in problem.neurons if signal not in qubits]
+    qubits |= {signal: width + i for i, signal in enumerate(others)}
+    logic = _NarrowLogic(problem, qubits, width + len(others), fourier)
 
     def view(signal: int) -> tuple[object, ...]:
         neuron = problem.neurons[signal]
         return neuron.layer, neuron.inputs, neuron.flips, bool(neuron.weights)
 
-    untracked = (signal for signal in problem.neurons if signal not in units)
-    layers = [sealer.layer(list(signals)) for _, signals in groupby(untracked, view)]
-    return [sealer.flag(row, [layer[row] for layer in layers]) for row in problem.rows]
+    untracked = (signal for signal in problem.neurons if signal not in tracked)
+    layers = [logic.layer(list(signals)) for _, signals in groupby(untracked, view)]
+    return [logic.flag(row, [layer[row] for layer in layers]) for row in problem.rows]
 
 
-class _Sealer:
+class _NarrowLogic:
     def __init__(self, problem: Problem, qubits: dict[int, int], scratch: int, fourier: bool):
         self.problem, self.qubits, self.fourier = problem, qubits, fourier
         self.scratch = self.width = scratch
@@ -66,14 +70,14 @@ class _Sealer:
             ]
         return [Section(first.layer, body, first.line) for body in bodies]
 
-    def flag(self, row: int, steps: list[Node]) -> Flagged:
+    def flag(self, row: int, steps: list[Node]) -> RowFlag:
         outputs = self.problem.checked[row].tolist()
         terms, threshold = self._mismatches(outputs, self.problem.labels[row].tolist(), row, 1)
         if len(outputs) == 1 and terms:
             ((flag, amount),) = terms.items()
-            return Flagged(seq(*steps), flag, amount < 0, self.width)
+            return RowFlag(seq(*steps), flag, amount < 0, self.width)
         compare = self._call(terms, threshold, self.scratch, self.scratch + 1)
-        return Flagged(seq(*steps, compare), self.scratch, False, self.width)
+        return RowFlag(seq(*steps, compare), self.scratch, False, self.width)
 
     def _trained(self, signal: int) -> Node:
         """The same for every row, once the data is XORed into the weights."""

@@ -26,7 +26,7 @@ class Prices:
                 return self._lowered(node)
             return sum(map(self, node.nodes))
         if type(node) is Section:
-            if id(node) not in self._sections:  # plans share many of them
+            if id(node) not in self._sections:  # strategies share many of them
                 self._sections[id(node)] = node, self(node.body)
             return self._sections[id(node)][1]
         if type(node) is Within:

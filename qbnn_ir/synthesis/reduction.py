@@ -23,6 +23,11 @@ class Allowance(NamedTuple):
     losses: tuple[int, ...]
     slack: int
 
+    @property
+    def allows_none(self) -> bool:
+        """Whether it just asks that every row with a loss be right."""
+        return self.slack == 0 and min(self.losses, default=0) >= 0
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:

@@ -6,117 +6,98 @@ from itertools import groupby
 from typing import NamedTuple
 
 from qbnn_ir.ir.arithmetic import Lookup
-from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Section, Seq, seq
-from qbnn_ir.logic.threshold import any_of, at_least
+from qbnn_ir.ir.nodes import Gate, Node, Section, Seq, seq
+from qbnn_ir.logic.threshold import any_of, at_least, both_at_least, positive_terms
 from qbnn_ir.logic.xag import Form, Xag
-from qbnn_ir.model.network import Neuron
-from qbnn_ir.synthesis.allocation import Feed, Placement, Step, place
-from qbnn_ir.synthesis.first_layer import Unit
+from qbnn_ir.synthesis.allocation import Feed, Instruction
+from qbnn_ir.synthesis.first_layer import TrackedNeuron
 from qbnn_ir.synthesis.reduction import Problem
+from qbnn_ir.synthesis.sums import Sums
 
 
-@dataclass
-class Values:
-    """The weights and the tracked neurons, as forms in a graph."""
-
-    weights: dict[int, Form]  # 0 for one that is already XORed into the neuron that it meets
-    tracked: dict[int, Form]
-
-    @classmethod
-    def of(
-        cls,
-        xag: Xag[Feed],
-        problem: Problem,
-        units: Mapping[int, Unit],
-        qubits: Sequence[int],
-        rearranged: Sequence[Gate] = (),
-    ) -> "Values":
-        outputs = {unit.qubits[-1] for unit in units.values()}
-        untracked = (neuron for signal, neuron in problem.neurons.items() if signal not in units)
-        read = sorted({position for n in untracked for position in n.positions})
-        weights = {p: 0 if qubits[p] in outputs else xag.source(qubits[p]) for p in read}
-        for _, (control, target), _ in reversed(rearranged):
-            weights[target] ^= weights[control]
-        return cls(weights, {signal: xag.source(unit.qubits[-1]) for signal, unit in units.items()})
-
-
-class Flagged(NamedTuple):
+class RowFlag(NamedTuple):
     """A computation that leaves garbage, and a qubit that says whether the row is wrong."""
 
     compute: Node
-    flag: int
+    qubit: int
     negated: bool
     width: int
 
 
-def wrong(xag: Xag[Feed], problem: Problem, row: int, values: Values) -> Form:
-    signals = problem.known[row].tolist()
-    for signal, neuron in problem.needed(row).items():
-        xag.origin = neuron.layer, neuron.line
-        if signal in values.tracked:
-            signals[signal] = values.tracked[signal]
-        else:
-            terms = _terms(neuron, signals, values.weights)
-            signals[signal] = at_least(xag, terms, neuron.threshold)
-    return xag.pin(
-        any_of(xag, (signals[signal] ^ label for signal, label in problem.conditions(row)))
-    )
+@dataclass
+class RowLogic:
+    """Adds rows to a graph, in which the weights and the tracked neurons are forms."""
+
+    xag: Xag[Feed]
+    problem: Problem
+    sums: Sums
+    weights: dict[int, Form]  # 0 for one that already holds its product with a tracked neuron
+    tracked: dict[int, Form]
+
+    @classmethod
+    def reading(
+        cls,
+        xag: Xag[Feed],
+        problem: Problem,
+        sums: Sums,
+        tracked: Mapping[int, TrackedNeuron],
+        qubits: Sequence[int],
+        applied: Sequence[Gate | Lookup] = (),
+    ) -> "RowLogic":
+        """The weights were on `qubits` before the X, CX and AND gates that are `applied`."""
+        outputs = {neuron.output for neuron in tracked.values()}
+        others = (neuron for signal, neuron in problem.neurons.items() if signal not in tracked)
+        read = sorted({position for neuron in others for position in neuron.positions})
+        carries = [step.target for step in applied if isinstance(step, Lookup)]
+        held = [*(qubits[position] for position in read), *carries]
+        forms = {qubit: 0 if qubit in outputs else xag.source(qubit) for qubit in held}
+        for step in reversed(applied):
+            *controls, target = step.qubits
+            if isinstance(step, Lookup):
+                xag.and_(forms[controls[0]], forms[controls[1]], known=forms[target])
+            else:
+                forms[target] ^= forms[controls[0]] if controls else 1
+        weights = {position: forms[qubits[position]] for position in read}
+        values = {signal: xag.source(neuron.output) for signal, neuron in tracked.items()}
+        return cls(xag, problem, sums, weights, values)
+
+    def wrong(self, row: int, data: Sequence[int] | None = None) -> Form:
+        """Whether the row is wrong, or would be with other `data` as its known signals."""
+        signals = list(self.problem.known[row].tolist() if data is None else data)
+        for signal, neuron in self.problem.needed(row).items():
+            if signal in self.tracked:
+                signals[signal] = self.tracked[signal]
+            else:
+                signals[signal] = at_least(self.xag, self._terms(signal, signals), neuron.threshold)
+        mistakes = (signals[signal] ^ value for signal, value in self.problem.conditions(row))
+        return self.xag.pin(any_of(self.xag, mistakes))
+
+    def either_wrong(self) -> Form:
+        """For two rows and one neuron, whose terms are then the same or opposite in the two."""
+        ((signal, neuron),) = self.problem.neurons.items()
+        tests = []
+        for row in self.problem.rows:
+            terms = self._terms(signal, self.problem.known[row].tolist())
+            if self.problem.labels[row, 0]:
+                tests.append(positive_terms(terms, neuron.threshold))
+            else:
+                tests.append(positive_terms([(f, -w) for f, w in terms], 1 - neuron.threshold))
+        (terms_of_first, first), (terms_of_second, second) = tests
+        common = [term for term in terms_of_first.items() if term[0] in terms_of_second]
+        opposed = [term for term in terms_of_first.items() if term[0] not in terms_of_second]
+        return both_at_least(self.xag, common, opposed, first, second) ^ 1
+
+    def _terms(self, signal: int, signals: Sequence[Form]) -> list[tuple[Form, int]]:
+        neuron = self.problem.neurons[signal]
+        self.xag.origin = neuron.layer, neuron.line
+        trained = [self.weights[p] for p in neuron.weights] or [0] * len(neuron.inputs)
+        edges = zip(neuron.inputs, trained, neuron.flips, strict=True)
+        products = [signals[source] ^ weight ^ flip for source, weight, flip in edges]
+        bias = ((self.weights[position], amount) for position, amount in neuron.bias_terms.items())
+        return [*self.sums.terms(self.xag, signal, products), *bias]
 
 
-def open_rows(
-    problem: Problem, units: Mapping[int, Unit], width: int, in_place: bool, rows: range
-) -> tuple[list[Flagged], list[Gate]]:
-    """Rows that are computed whole before any of it is cleared.
-
-    The CX gates among the weights that every row would begin with are taken out, and come second.
-    """
-    weights = range(problem.network.weight_count)
-    still = set(weights) - {unit.qubits[-1] for unit in units.values()}
-    read = {s for signal, n in problem.neurons.items() if signal not in units for s in n.inputs}
-    data = problem.known[:, sorted(read.union(problem.checked.ravel().tolist()))]
-    keys = [(data[row].tobytes(), problem.conditions(row)) for row in rows]
-
-    def placed(row: int) -> tuple[Placement, Form]:
-        xag: Xag[Feed] = Xag()
-        flag = wrong(xag, problem, row, Values.of(xag, problem, units, weights))
-        return place(xag, flag, width, still, in_place), flag
-
-    kinds = {key: placed(row) for key, row in dict(zip(keys, rows, strict=True)).items()}
-    openings = [_opening(placement.steps, still) for placement, _ in kinds.values()]
-    if len({tuple(opening.values()) for opening in openings}) > 1:
-        openings = [{}] * len(openings)
-
-    flags = {}
-    for (key, (placement, flag)), opening in zip(kinds.items(), openings, strict=True):
-        steps = [step for position, step in enumerate(placement.steps) if position not in opening]
-        (qubit,) = placement.qubits or (placement.width,)  # a constant reads a qubit that stays 0
-        end = max(placement.width, qubit + 1)
-        definition = Definition("row", end, sections(steps))
-        flags[key] = Flagged(Call(definition, tuple(range(end))), qubit, bool(flag & 1), end)
-    return [flags[key] for key in keys], list(openings[0].values())
-
-
-def sections(steps: Sequence[Step]) -> Seq:
+def sections(steps: Sequence[Instruction]) -> Seq:
     """Each run of steps with the same origin, as a section."""
     runs = groupby(steps, key=lambda step: step[0])
     return seq(*(Section(name, seq(*(n for _, n in run)), line) for (name, line), run in runs))
-
-
-def _terms(
-    neuron: Neuron, signals: Sequence[Form], weights: Mapping[int, Form]
-) -> list[tuple[Form, int]]:
-    trained = [weights[position] for position in neuron.weights] or [0] * len(neuron.inputs)
-    products = zip(neuron.inputs, trained, neuron.flips, strict=True)
-    bias = ((weights[position], amount) for position, amount in neuron.bias_terms.items())
-    return [*((signals[signal] ^ weight ^ flip, 1) for signal, weight, flip in products), *bias]
-
-
-def _opening(steps: Sequence[Step], still: set[int]) -> dict[int, Gate]:
-    """By position, the CX gates that act on still qubits before anything else does."""
-    opening, untouched = {}, set(still)
-    for position, (_, node) in enumerate(steps):
-        if isinstance(node, Gate) and untouched.issuperset(node.qubits):
-            opening[position] = node
-        elif isinstance(node, Gate | Lookup):
-            untouched.difference_update(node.qubits)
-    return opening

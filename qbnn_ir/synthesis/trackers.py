@@ -29,8 +29,7 @@ class Tracker:
 
     moves: Sequence[Definition | None]  # one for each row; None where nothing changes
     own: int = 0
-    parity: Definition | None = None  # fills the parity qubit, before the first move
-    encode: Definition | None = None  # XORs it into the weights, after the first move
+    encode: Definition | None = None  # XORs the parity qubit into the weights, after the first move
 
 
 def _weighted_sum(neuron: Neuron, flips: Sequence[int]) -> tuple[tuple[int, ...], int]:
@@ -50,8 +49,8 @@ def by_popcount(family: Sequence[Neuron], patterns: Sequence[Bits]) -> list[Trac
     """Keeps each sum in a register whose top bit is the output, and steps it as inputs change.
 
     Its lowest bit is the parity of the weights, give or take a constant, so it never moves, and
-    neurons that share weights share it. With that parity XORed into each weight, a step reads
-    nothing else but the Gray code above it.
+    neurons that share weights share it: the first one's first move fills it. With that parity
+    XORed into each weight, a step reads nothing else but the Gray code above it.
     """
     neuron = family[0]
     amounts, _ = _weighted_sum(neuron, neuron.flips)
@@ -60,16 +59,15 @@ def by_popcount(family: Sequence[Neuron], patterns: Sequence[Bits]) -> list[Trac
     register = tuple(range(inputs, inputs + size))
     followed = [_nearest(rows) if is_self_dual(neuron) else rows for rows in patterns]
     moved = np.flatnonzero(np.any([(rows != rows[0]).any(axis=0) for rows in followed], axis=0))
-    odd = (gate("cx", qubit, inputs) for qubit, amount in enumerate(amounts) if amount % 2)
-    parity = Definition("parity", inputs + 1, seq(*odd))
+    parity = registers.add([inputs], [(q, 1) for q, amount in enumerate(amounts) if amount % 2], 0)
     encode = Definition("encode", inputs + 1, seq(*(gate("cx", inputs, q) for q in moved.tolist())))
 
-    def moves(rows: Bits, negated: list[int]) -> Iterator[Definition | None]:
+    def moves(rows: Bits, negated: list[int], is_first: bool) -> Iterator[Definition | None]:
         constants = (rows.sum(axis=1, dtype=np.int64) + offset + most_bias).tolist()
         terms = list(enumerate(_weighted_sum(neuron, rows[0].tolist())[0]))
         true_parity = seq(*[gate("x", inputs)] * (constants[0] % 2))
         start = registers.add(register, terms, constants[0], lowest=1, first=True)
-        body = seq(*start, Within(true_parity, seq(*registers.read(register))))
+        body = seq(*parity * is_first, *start, Within(true_parity, seq(*registers.read(register))))
         yield Definition("popcount", inputs + size, body)
         for row, (old, new) in enumerate(pairwise(rows)):
             changed = np.flatnonzero(old != new)
@@ -78,8 +76,8 @@ def by_popcount(family: Sequence[Neuron], patterns: Sequence[Bits]) -> list[Trac
             yield Definition("recount", inputs + size, seq(*steps)) if steps else None
 
     return [
-        Tracker(list(moves(rows, (rows ^ true)[:, 0].tolist())), size - 2, parity, encode)
-        for rows, true in zip(followed, patterns, strict=True)
+        Tracker(list(moves(rows, (rows ^ true)[:, 0].tolist(), not i)), size - 2, encode)
+        for i, (rows, true) in enumerate(zip(followed, patterns, strict=True))
     ]
 
 

@@ -79,7 +79,13 @@ class NetworkBuilder:
         span: Span | None = None,
         **settings: Unpack[LayerSettings],
     ) -> Any:
-        """`units` neurons that each read all the signals."""
+        """Neurons that each read all the signals.
+
+        Args:
+            name: The layer's name.
+            signals: What it reads.
+            units: How many neurons there are.
+        """
         count, patch = _unit_count("dense", units, 1), self._flat(signals)
         layer = self._layer(name, "dense", patch, count, settings)
         return self._connect(layer, patch, (count,), span)
@@ -98,8 +104,15 @@ class NetworkBuilder:
     ) -> Any:
         """A convolution over [rows, columns] or [rows, columns, channels].
 
-        The padding holds the bit `fill`. With no `fill` it holds nothing, like a 0 among inputs of
-        -1 and +1, and each of its products counts as a half.
+        Args:
+            name: The layer's name.
+            signals: What it reads.
+            kernel: The size of the window: a number, or [rows, columns].
+            stride: The step from one window to the next.
+            filters: How many sets of weights there are. Each gives one channel.
+            padding: The width of a border around the image.
+            fill: The bit that the border holds. By default it holds nothing, like a 0 among inputs
+                of -1 and +1, and each of its products counts as a half.
         """
         image = self._image("conv2d", signals)
         border = _pair("padding", padding, image.shape[:2], least=0)
@@ -128,9 +141,15 @@ class NetworkBuilder:
         threshold: int | Sequence[int] = 1,
         span: Span | None = None,
     ) -> Any:
-        """Fires where at least `threshold` bits of a window of one channel are 1: by default any.
+        """Pooling of each channel of an image. It has no weights.
 
-        Windows do not overlap unless `stride` says so. The layer has no weights.
+        Args:
+            name: The layer's name.
+            signals: What it reads.
+            kernel: The size of the window: a number, or [rows, columns].
+            stride: The step from one window to the next. By default they do not overlap.
+            threshold: How many bits of a window must be 1: one number, or one for each channel.
+                The default of 1 is max pooling.
         """
         image = self._image("pool2d", signals)
         windows = _windows(image, kernel, kernel if stride is None else stride)
@@ -158,6 +177,13 @@ class NetworkBuilder:
         """The number of the unit whose count plus bias is the largest. A tie goes to the first.
 
         It gives that number's bits, most significant first, which is how classes are labelled.
+
+        Args:
+            name: The layer's name.
+            signals: What it reads.
+            units: How many classes there are.
+            bias: What is added to the counts: a number for each unit, or trainable.
+            bias_bits: The bits in each trained bias. By default it reaches about as far as a count.
         """
         count, inputs = _unit_count("argmax", units, 2), tuple(self._flat(signals)[0].tolist())
         _check_keys(settings, WeightSettings)

@@ -16,7 +16,15 @@ from qbnn_ir.support.diagnostics import counted, error, quoted
 
 
 class WeightSettings(TypedDict, total=False):
-    """Where a layer's weights come from. With neither `share` nor `weights` they are trained."""
+    """Where a layer's weights come from. With neither `share` nor `weights` they are trained.
+
+    Attributes:
+        product: With xor, the default, a unit counts the inputs that differ from their weights.
+            With xnor it counts those that agree.
+        share: An earlier layer of the same shape, whose weights this one uses.
+        weights: Fixed weights, as bits or as a .npy or .npz file. They take no qubits.
+        layout: The order of the axes in `weights`: qbnn, torch or keras.
+    """
 
     product: Literal["xor", "xnor"]
     share: str | None
@@ -25,6 +33,13 @@ class WeightSettings(TypedDict, total=False):
 
 
 class LayerSettings(WeightSettings, total=False):
+    """The settings of a layer of threshold units.
+
+    Attributes:
+        threshold: The count at which a unit fires: one for all, one for each, or trainable. The
+            default is a majority.
+    """
+
     threshold: float | Sequence[float] | Literal["trainable"] | None
 
 

@@ -12,7 +12,7 @@ from qbnn_ir.pipeline import compile_job
 from qbnn_ir.support.diagnostics import error
 from qbnn_ir.support.result import Result
 from qbnn_ir.support.tables import text_table
-from qbnn_ir.synthesis.plans import oracles
+from qbnn_ir.synthesis.strategies import oracles
 from qbnn_ir.workflows.compiling.cost import check_something_is_marked
 
 _ANY_WIDTH = 10**9
