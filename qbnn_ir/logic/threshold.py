@@ -1,6 +1,6 @@
 """Weighted thresholds, as adders that compute only what the comparison reads."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -44,14 +44,28 @@ def both_at_least(xag: Xag[Any], common: Terms, opposed: Terms, first: int, seco
     `A` is the sum of the common terms, `D` that of the opposed ones, and `d` their total weight.
     `D` alone tells which test is the harder, and negating its forms turns `D` into `d - D`.
     """
+    opposed = compressed(xag, opposed)
     twice_the_tie = sum(weight for _, weight in opposed) + first - second
     deciding = list(opposed)
     ones = [term for term in opposed if term[1] == 1]
     if ones and twice_the_tie % 2 == 0:  # either test will do for a tie, so one bit can be ignored
         deciding.remove(ones[0])
-    second_is_harder = xag.pin(at_least(xag, deciding, (twice_the_tie + 1) // 2))
+    second_is_harder = at_least(xag, deciding, (twice_the_tie + 1) // 2)
     chosen = [(form ^ second_is_harder, weight) for form, weight in opposed]
     return at_least(xag, [*common, *chosen, (second_is_harder, first - second)], first)
+
+
+def compressed(xag: Xag[Any], terms: Terms) -> list[tuple[Form, int]]:
+    """The same sum with at most two forms of each weight. Their total weight is unchanged."""
+    columns: dict[int, deque[Form]] = defaultdict(deque)
+    for form, weight in terms:
+        columns[weight].append(form)
+    while full := [weight for weight, column in columns.items() if len(column) > 2]:
+        column = columns[min(full)]
+        total, carry = full_adder(xag, column.popleft(), column.popleft(), column.popleft())
+        column.append(total)
+        columns[2 * min(full)].append(carry)
+    return [(form, weight) for weight, column in columns.items() for form in column]
 
 
 def full_adder(xag: Xag[Any], a: Form, b: Form, c: Form) -> tuple[Form, Form]:

@@ -168,7 +168,7 @@ class _Allocator:
         self, states: list[_State], number: int, node: And | Pin, column: int, origin: Origin
     ) -> list[_State]:
         """The best states in which this node, too, is computed."""
-        drafts, ready = [self._begin(state, number) for state in states], []
+        drafts, ready = [self._begin(state, number, len(node)) for state in states], []
         while drafts:
             ready += (draft for draft in drafts if len(draft.operands) <= len(node))
             drafts = self._extended([draft for draft in drafts if len(draft.operands) > len(node)])
@@ -193,11 +193,13 @@ class _Allocator:
             advanced.append(state)
         return advanced
 
-    def _begin(self, state: _State, number: int) -> _Draft:
-        columns, shift = state.columns, 2 * number
+    def _begin(self, state: _State, number: int, needed: int) -> _Draft:
+        columns, shift, qubits = state.columns, 2 * number, state.waiting.pop(number, ())
+        # A pin can cancel the nodes that it sums. A qubit that stays 0 then stands in for them.
+        qubits += tuple(state.host(0, in_place=False) for _ in range(needed - len(qubits)))
         operands = tuple(
             _Operand(q, columns[q] >> shift & 3, columns[q] >> shift + 2, state.depths.get(q, 0))
-            for q in state.waiting.pop(number)
+            for q in qubits
         )
         # It takes a CX to clear each qubit, and one more if they are of three kinds.
         score = state.price + _CX * (len(operands) + (len({o.sides for o in operands}) == 3))

@@ -73,7 +73,7 @@ class RowLogic:
         return self.xag.pin(any_of(self.xag, mistakes))
 
     def either_wrong(self) -> Form:
-        """For two rows and one neuron, whose terms are then the same or opposite in the two."""
+        """For two rows and one neuron, whose products are the same or opposite in the two."""
         ((signal, neuron),) = self.problem.neurons.items()
         tests = []
         for row in self.problem.rows:

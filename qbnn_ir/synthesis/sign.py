@@ -18,7 +18,7 @@ def end_on_a_sign(placed: Placement, marked: Form, single: bool) -> tuple[Placem
     # Each factor is -1 for one value of its qubits.
     factors: list[tuple[tuple[int, ...], int]] = [((qubit,), 1) for qubit in placed.qubits]
     last = placed.steps[-1][1] if placed.steps else None
-    if isinstance(last, Lookup) and last.target in placed.qubits:
+    if isinstance(last, Lookup) and last.target in placed.qubits and last.table.bit_count() % 2:
         is_mostly_true = last.table.bit_count() == 3
         odd_one_out = (last.table ^ 0b1111 * is_mostly_true).bit_length() - 1
         if not single or (last.clean and negated == is_mostly_true):

@@ -120,7 +120,7 @@ def _variants(
     variants = [strategy]
     if strategy.kept == len(problem.rows) and strategy.shared:
         if _is_a_pair(problem):
-            variants.append(replace(strategy, paired=True))
+            variants.append(replace(strategy, shared=False, paired=True))
         elif strategy.kept <= _FEW_ROWS:
             variants.append(replace(strategy, shared=False))
     yield from variants

@@ -7,6 +7,7 @@ from itertools import chain, count
 from qbnn_ir.ir.arithmetic import Lookup
 from qbnn_ir.ir.nodes import Gate, gate
 from qbnn_ir.logic.sharing import MOST_ROWS, Adders, add_up, shared_adders
+from qbnn_ir.logic.threshold import compressed
 from qbnn_ir.logic.xag import Form, Xag
 from qbnn_ir.synthesis.allocation import Feed
 from qbnn_ir.synthesis.reduction import Problem
@@ -43,11 +44,8 @@ class Sums:
         """Weighted forms whose sum is the neuron's count."""
         weights, terms = self._problem.neurons[signal].weights, []
         for part in self._parts(signal):
-            forms = products[part]
-            adders = self._adders.get(weights[part], ())
-            if not adders and weights and signal in self._comparisons:
-                adders = shared_adders(((0,) * len(forms),))
-            terms += add_up(xag, forms, adders)
+            added = add_up(xag, products[part], self._adders.get(weights[part], ()))
+            terms += compressed(xag, added) if weights and signal in self._comparisons else added
         return terms
 
     def first_adders(self, width: int) -> list[Gate | Lookup]:

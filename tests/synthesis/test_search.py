@@ -20,7 +20,7 @@ def once(task, **options):
 
 def least_qubits(task, **options):
     with pytest.raises(qbnn.QbnnError, match="too few") as refusal:
-        once(task, max_qubits=1, **options).cost()
+        once(task, max_qubits=1, **options).compilation.cost
     return int(re.search(r"--max-qubits (\d+)", str(refusal.value))[1])
 
 
@@ -35,12 +35,12 @@ def test_any_budget_is_honoured_and_more_is_never_worse(objective, task, basis, 
     options = {"objective": objective, "basis": basis, "measured_uncompute": measured}
     least, costs = least_qubits(task, **options), []
     with pytest.raises(qbnn.QbnnError, match=f"--max-qubits {least} "):
-        once(task, max_qubits=least - 1, **options).cost()
+        once(task, max_qubits=least - 1, **options).compilation.cost
     for budget in (least, least + 2, least + 7, 200):
         program = once(task, max_qubits=budget, **options)
-        assert program.cost().qubits <= budget
+        assert program.compilation.cost.qubits <= budget
         assert verify_program(task, program.compilation.program).ok
-        costs.append(getattr(program.cost(), objective))
+        costs.append(getattr(program.compilation.cost, objective))
     assert costs == sorted(costs, reverse=True)
 
 
@@ -92,8 +92,8 @@ def test_clifford_t_needs_no_rotation_even_for_phase_estimation():
 
 def test_measurement_halves_the_t_count():
     options = {"objective": "t", "max_qubits": 200}
-    plain = once(reference_case("edge3x3"), **options).cost()
-    measured = once(reference_case("edge3x3"), measured_uncompute=True, **options).cost()
+    plain = once(reference_case("edge3x3"), **options).compilation.cost
+    measured = once(reference_case("edge3x3"), measured_uncompute=True, **options).compilation.cost
     assert measured.t <= 0.51 * plain.t
 
 

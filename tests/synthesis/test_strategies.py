@@ -84,5 +84,5 @@ def test_two_rows_of_one_neuron_as_a_pair(size, seed):
     task = Task("pair", net.build(), Dataset("rows", inputs, labels, np.ones(2, np.int64)), 2)
     problem = reduce_task(task)
     paired = len(problem.rows) == 2 and problem.goals[0].allows_none
-    strategy = Strategy("none", 0, False, shared=True, paired=paired, single_sign=seed % 2)
+    strategy = Strategy("none", 0, False, paired=paired, single_sign=seed % 2)
     assert_conforms(task, lambda rows: replace(strategy, kept=rows))

@@ -87,8 +87,8 @@ def thresholds(settings: LayerSettings, count: int, width: int, halves: bool) ->
     if isinstance(threshold, str):
         choice("threshold", threshold, ["trainable"])
         return []
-    # A unit that was trained elsewhere may always fire, or never.
-    beyond = settings.get("weights") is not None or halves
+    # Of units that were trained elsewhere, some may always fire, or never.
+    beyond = settings.get("weights") is not None or halves or is_list(threshold)
     least, most = 1 - beyond, width + beyond
 
     def checked(value: Any) -> float:
