@@ -49,6 +49,7 @@ class Construction:
     strategy: Strategy
     body: Within
     width: int
+    streamed: int  # rows
 
 
 class Builder:
@@ -73,6 +74,7 @@ class _Assembly:
     def __init__(self, builder: Builder, strategy: Strategy) -> None:
         self.builder, self.problem, self.strategy = builder, builder.problem, strategy
         self.width = self.peak = self.problem.network.weight_count
+        self.streamed = len(self.problem.rows) - strategy.kept
         self.steps: list[Node] = []  # all that comes before the kept rows
         self.xag: Xag[Feed] = Xag()  # the kept rows and the verdict
         self.private: dict[int, dict[int, int]] = {}  # by row and weight, the qubit of its copy
@@ -90,11 +92,11 @@ class _Assembly:
         )
         placed, sign = end_on_a_sign(placed, marked, strategy.single_sign)
         body = Within(seq(*self.steps, sections(placed.steps)), self._section("compare", sign))
-        return Construction(strategy, body, max(self.peak, placed.width))
+        return Construction(strategy, body, max(self.peak, placed.width), self.streamed)
 
     def _add_rows(self) -> None:
         problem, strategy = self.problem, self.strategy
-        rows, streamed = len(problem.rows), len(problem.rows) - strategy.kept
+        rows, streamed = len(problem.rows), self.streamed
         bounds = [rows * lane // strategy.lanes for lane in range(strategy.lanes + 1)]
         every_weight = range(problem.network.weight_count)
         lanes = [every_weight, *self._copies(every_weight, strategy.lanes - 1)]

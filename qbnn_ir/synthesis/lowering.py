@@ -11,6 +11,8 @@ from qbnn_ir.synthesis.strategies import Priced, oracles
 _SCHEDULED_CX = 100_000  # past this, the CX count stands in for the depth
 # How far an estimate can mislead, as a factor and in gates or layers.
 _MARGINS = {"depth": (1.15, 12), "cx": (1.02, 8), "t": (1.15, 12), "qubits": (1.02, 8)}
+# The least share of a narrow and of a streamed oracle that cancellation has been seen to leave.
+_LEFT = {"cx": (0.5, 0.7), "t": (0.15, 0.5)}
 
 
 def synthesised_oracles(task: Task, options: Options, default_budget: int) -> list[Program]:
@@ -34,10 +36,27 @@ def synthesised_oracles(task: Task, options: Options, default_budget: int) -> li
 
 
 def _close_to_best(candidates: list[Priced], options: Options) -> list[Priced]:
+    """Those that may be the best once their gates have cancelled, in the order of their estimates.
+
+    Under a stated budget that is judged generously, so that what won with fewer qubits is still
+    among them.
+    """
     estimates = [_estimate(candidate, options) for candidate in candidates]
     factor, allowance = _MARGINS[options.objective]
     ranked = sorted(zip(estimates, candidates, strict=True), key=lambda pair: pair[0])
-    return [c for estimate, c in ranked if estimate <= factor * min(estimates) + allowance]
+    return [
+        candidate
+        for estimate, candidate in ranked
+        if estimate * _least_share_left(candidate, options) <= factor * min(estimates) + allowance
+    ]
+
+
+def _least_share_left(candidate: Priced, options: Options) -> float:
+    """Where one row's uncomputation meets the next row, much of both can cancel."""
+    if not options.max_qubits or options.objective not in _LEFT:
+        return 1
+    strategy, (narrow, streamed) = candidate.oracle.strategy, _LEFT[options.objective]
+    return narrow if strategy.narrow else streamed if candidate.oracle.streamed else 1
 
 
 def _estimate(candidate: Priced, options: Options) -> float:

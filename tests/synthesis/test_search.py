@@ -1,8 +1,9 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import qbnn_ir as qbnn
@@ -20,12 +21,12 @@ def once(task, **options):
 
 def least_qubits(task, **options):
     with pytest.raises(qbnn.QbnnError, match="too few") as refusal:
-        once(task, max_qubits=1, **options).compilation.cost
+        once(task, max_qubits=1, **options).cost()
     return int(re.search(r"--max-qubits (\d+)", str(refusal.value))[1])
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
-@settings(max_examples=12)
+@settings(max_examples=12, phases=[Phase.generate])
 @given(
     tasks(argmax=True).filter(lambda task: task.network.weight_count > 1),
     st.sampled_from(["native", "cx", "clifford+t"]),
@@ -35,7 +36,7 @@ def test_any_budget_is_honoured_and_more_is_never_worse(objective, task, basis, 
     options = {"objective": objective, "basis": basis, "measured_uncompute": measured}
     least, costs = least_qubits(task, **options), []
     with pytest.raises(qbnn.QbnnError, match=f"--max-qubits {least} "):
-        once(task, max_qubits=least - 1, **options).compilation.cost
+        once(task, max_qubits=least - 1, **options).cost()
     for budget in (least, least + 2, least + 7, 200):
         program = once(task, max_qubits=budget, **options)
         assert program.compilation.cost.qubits <= budget
@@ -68,6 +69,14 @@ def test_each_further_qubit_helps_or_does_no_harm(objective):
     costs = [once(task, max_qubits=budget, objective=objective).cost() for budget in budgets]
     values = [getattr(cost, objective) for cost in costs]
     assert values == sorted(values, reverse=True) and values[0] > values[-1]
+
+
+def test_a_narrow_oracle_that_cancels_well_is_not_passed_over():
+    model = qbnn.load(Path(__file__).with_name("more_qubits_worse.qbnn"))
+    options = {"objective": "t", "basis": "clifford+t", "measured_uncompute": True}
+    budgets = range(least_qubits(model, **options), 20)
+    counts = [once(model, max_qubits=b, **options).compilation.cost.t for b in budgets]
+    assert counts == sorted(counts, reverse=True) and counts[0] <= 148
 
 
 def test_an_oracle_with_no_scratch_leaves_the_diffuser_a_qubit_to_be_exact():
