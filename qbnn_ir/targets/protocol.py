@@ -73,6 +73,7 @@ class Request(NamedTuple):
     seed: int | None
     watcher: Watcher
     note: str  # kept with a remote job, and handed back by `fetch`
+    needed: Sequence[Sequence[int]] = ()  # if given, each program's other bits may be left at 0
 
 
 class Job(NamedTuple):

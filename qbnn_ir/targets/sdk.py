@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qbnn_ir.analysis.cost import Counts as GateCounts
 from qbnn_ir.analysis.cost import count
+from qbnn_ir.analysis.counts import Counts as GateCounts
 from qbnn_ir.angles import ZERO
 from qbnn_ir.ir.gates import decompose
 from qbnn_ir.ir.nodes import Gate, Node, Readout, Seq, gate

@@ -5,7 +5,7 @@ import socket
 
 import numpy as np
 import pytest
-from qiskit import QuantumCircuit, transpile
+from qiskit import transpile
 from qiskit_aer import AerSimulator
 from qiskit_ibm_runtime.accounts import AccountNotFoundError
 
@@ -14,6 +14,7 @@ from qbnn_backends import ibm
 from qbnn_backends.ibm import fakes
 from qbnn_backends.qiskit import emit, machines
 from qbnn_ir.ir.nodes import gate
+from qbnn_ir.targets.protocol import Request
 from qbnn_ir.workflows.circuits.evaluator import Evaluator
 from qbnn_ir.workflows.execution.backends import sample
 from tests.backends.mock_ibm import MockService
@@ -96,7 +97,7 @@ def test_failed_and_unknown_jobs(cli, service):
 
 
 def test_a_circuit_outside_the_instruction_set_is_stopped(service, monkeypatch):
-    monkeypatch.setattr(ibm, "for_machine", lambda programs, *_: [emit(programs[0])])
+    monkeypatch.setattr(ibm, "for_machine", lambda request, _: [emit(request.programs[0])])
     uncoupled = measured(program_of([gate("cx", 0, 4)], 5), 1)
     for backend in ("ibm:fake_manila", "ibm:ibm_mock"):
         with pytest.raises(qbnn.QbnnError, match="not supported by the target"):
@@ -161,20 +162,6 @@ def test_a_hopeless_noisy_simulation_is_refused_before_transpiling(cli, monkeypa
     assert (outcome.status, "would give only noise" in outcome.err) == (2, True)
 
 
-def test_a_fake_device_has_all_the_noise_of_the_qubits_in_use():
-    machine = fakes.named("fake_manila")
-    circuit = QuantumCircuit(5, 2)
-    circuit.x(3)
-    for _ in range(30):
-        circuit.cx(3, 4)
-    circuit.measure([3, 4], [0, 1])
-    ours, whole = (
-        simulator.run(circuit, shots=2000, seed_simulator=1).result().get_counts()
-        for simulator in (fakes.simulator(machine, [circuit]), AerSimulator.from_backend(machine))
-    )
-    assert ours == whole and len(ours) == 4
-
-
 def test_rows_and_steps_share_one_transpilation(monkeypatch):
     calls = []
     monkeypatch.setattr(
@@ -194,3 +181,25 @@ def test_a_missing_account_is_explained(cli, monkeypatch):
     monkeypatch.setattr(ibm, "QiskitRuntimeService", no_account)
     outcome = cli(*RUN)
     assert (outcome.status, "save_account" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("shots", [4, 20_000], ids=["shot by shot", "density matrix"])
+def test_a_fake_devices_shots_are_those_of_aer_with_its_noise(shots):
+    gates = [
+        gate("x", 0),
+        gate("h", 1),
+        *[gate("cx", 0, 1), gate("t", 1), gate("cx", 2, 1), gate("h", 2)] * 4,
+    ]
+    program, machine = measured(program_of(gates, 3), 3), fakes.named("fake_manila")
+    ours = sample(program, machine, shots, seed=1)
+    (circuit,) = machines.for_machine(Request([program], shots, 1, None, ""), machine)
+    theirs = (
+        AerSimulator.from_backend(machine)
+        .run(circuit, shots=20_000, seed_simulator=2)
+        .result()
+        .get_counts()
+    )
+    assert sum(ours.values()) == shots
+    for string, count in theirs.items():
+        chance = count / 20_000
+        assert abs(ours.get(string[::-1], 0) - shots * chance) <= 1 + 5 * np.sqrt(shots * chance)

@@ -1,14 +1,20 @@
+import _thread
+import signal
 import sys
+import threading
+import time
 
 import cirq
 import numpy as np
+import psutil
 import pytest
 from pytket.extensions.qiskit import AerBackend
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit_aer import AerSimulator
 
 import qbnn_ir as qbnn
-from qbnn_ir.ir.nodes import gate
+from qbnn_ir.angles import ONE
+from qbnn_ir.ir.nodes import Repeat, gate, seq
 from qbnn_ir.model import reference
 from qbnn_ir.model.strings import every_string
 from qbnn_ir.workflows.execution.backends import probabilities, sample
@@ -119,3 +125,57 @@ def test_an_sdks_own_backend_object(machine):
 def test_bad_requests(backend, shots, complaint):
     with pytest.raises(qbnn.QbnnError, match=complaint):
         sample(lopsided(), backend, shots)
+
+
+CHAIN = """circuit c {
+    qubits q[40]
+    input x
+    ry(x) q[0]
+    for i in 0:39 { cx q[i], q[i + 1] }
+    observe Z(q[39])
+}"""
+
+
+def test_a_wide_circuit_with_little_entanglement_runs_on_aer():
+    chain = qbnn.compile(qbnn.loads(CHAIN))
+    for backend in "native", "qiskit", "tket":
+        assert chain.expectation([[0.4]], backend=backend) == pytest.approx([0.92106], abs=1e-5)
+    assert chain.expectation([[0.4]], backend="qiskit", shots=2000) == pytest.approx(
+        [0.92], abs=0.04
+    )
+    with pytest.raises(qbnn.QbnnError, match="use `--backend qiskit`"):
+        chain.expectation([[0.4]], backend="cirq")
+
+
+def test_ctrl_c_ends_a_long_simulation_on_aer():
+    """Aer would need many minutes for this."""
+    layer = seq(
+        *(gate("u3", q)._replace(angles=(ONE,) * 3) for q in range(22)),
+        *(gate("cx", q, (q + 7) % 22) for q in range(22)),
+    )
+    program, before, children = (
+        measured(program_of([Repeat(1000, layer)], 22), 22),
+        set(psutil.Process().children()),
+        set(),
+    )
+
+    def interrupt():
+        while not children:
+            time.sleep(0.05)
+            children.update(set(psutil.Process().children()) - before)
+        time.sleep(0.5)
+        _thread.interrupt_main()
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt, daemon=True).start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            probabilities(program, "qiskit")
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert not any(child.is_running() for child in children)
+
+
+def test_a_long_simulation_gives_its_answer_from_its_own_process(monkeypatch):
+    monkeypatch.setattr("qbnn_ir.targets.sdk._WORTH_A_PROCESS", 0)
+    assert sample(lopsided(), AerSimulator(), 5, seed=1) == {"1101": 5}

@@ -1,3 +1,5 @@
+import warnings
+
 import cirq
 import numpy as np
 import pytest
@@ -173,3 +175,29 @@ def test_the_observable_comes_with_the_circuit():
     assert state.expectation_value(observable) == pytest.approx(0.3)
     with pytest.raises(qbnn.QbnnError, match="no type for observables"):
         wave.to("qasm3", observables=True)
+
+
+@pytest.mark.parametrize("angle", ["x", "-1", "7", "2 * x ^ 3 + x ^ -2 * x ^ 2"])
+@pytest.mark.parametrize("axis", "xyz")
+def test_a_controlled_rotation_means_the_same_on_qdk(angle, axis, monkeypatch):
+    monkeypatch.setenv("QDK_PYTHON_TELEMETRY", "none")
+    from qdk import openqasm
+
+    lines = f"qubits q[2]\n input x\n h q[0]\n cr{axis}({angle}) q[0], q[1]\n h q[0]"
+    program = qbnn.compile(qbnn.loads(f"circuit c {{\n {lines}\n observe Z(q[0])\n}}"))
+    text = program.to("qasm3").replace("input float[64] x_;", "float[64] x_ = -1.0;")
+    assert "**" not in text
+    shots = openqasm.run(text + "output bit b; b = measure q[0];", shots=400)
+    mean = np.mean([1 if str(shot) == "Zero" else -1 for shot in shots])
+    assert mean == pytest.approx(program.expectation([[-1]])[0], abs=0.2)  # 8 sigma
+
+
+def test_qasm3_says_when_it_holds_a_function_of_an_input():
+    wave = qbnn.compile(qbnn.loads(WAVE))
+    with pytest.warns(UserWarning, match=r"(?s)arcsin\(a \* x\).*--to qiskit"):
+        assert "arcsin" in wave.to("qasm3")
+    with warnings.catch_warnings(action="error"):
+        assert qasm3.loads(wave.to("qasm3", params={"a": 0.5}, inputs={"x": 1})).size() == 1
+        cubed = qbnn.compile(qbnn.loads(WAVE.replace("arcsin(a * x)", "x ^ 3")))
+        text = cubed.to("qasm3")
+    assert qasm3.loads(text).assign_parameters({"x_": 2}).data[0].params == [8]

@@ -25,7 +25,6 @@ from qbnn_backends.qiskit.machines import (
     check_fit,
     for_machine,
     row_by_row,
-    run_circuits,
 )
 from qbnn_ir.support.diagnostics import error
 from qbnn_ir.support.limits import Limit
@@ -55,7 +54,7 @@ def sample_rows(machine: Any, request: Request, values: Floats) -> list[Counts]:
         EXECUTIONS.check(request.shots * runs)
     check_fit(request.programs[0], machine)
     Prospects.at_best(request.programs[0], machine).check(runs, request.shots, is_fake)
-    circuits = for_machine(request.programs, machine)
+    circuits = for_machine(request, machine)
     with _explained():
         validate_isa_circuits(circuits, machine.target)  # the Sampler no longer does
     prospects = Prospects.of(max(circuits, key=len), machine)
@@ -63,7 +62,7 @@ def sample_rows(machine: Any, request: Request, values: Floats) -> list[Counts]:
     each = f"{runs:,} circuits of up to " if runs > 1 else ""
     request.watcher.describe(f"{machine.name}: {request.shots:,} shots of {each}{prospects}")
     if is_fake:
-        return run_circuits(fakes.simulator(machine, circuits), circuits, request, values)
+        return fakes.run(machine, circuits, request, values)
     request.watcher.approve()
     circuits[0].metadata = {_NOTE: request.note}
     pairs = zip(circuits, request.programs, strict=True)

@@ -4,13 +4,18 @@ from functools import cache, lru_cache
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 from qiskit.transpiler import Target
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel
 from qiskit_ibm_runtime import fake_provider
 
-from qbnn_backends.qiskit.machines import used_qubits
+from qbnn_backends.qiskit.aer import bound_rows, run_on
+from qbnn_backends.qiskit.machines import row_by_row, run_circuits, used_qubits
 from qbnn_ir.support.diagnostics import unknown
+from qbnn_ir.support.progress import working
+from qbnn_ir.targets.protocol import Counts, Floats, Request
+from qbnn_ir.targets.sdk import stoppably
 
 
 @cache
@@ -21,6 +26,31 @@ def named(name: str) -> Any:
     if name not in fakes:
         raise unknown("fake device", name, fakes)
     return fakes[name]()
+
+
+@working("simulating with noise")
+def run(machine: Any, circuits: list[Any], request: Request, values: Floats) -> list[Counts]:
+    """Run what `for_machine` gave, on each row."""
+    noisy, width = simulator(machine, circuits), max(len(used_qubits(c)) for c in circuits)
+    if 2**width > request.shots or not all(map(_measures_last, circuits)):
+        return run_circuits(noisy, circuits, request, values)
+    # Aer would keep a density matrix too, but it is slow to draw shots from one.
+    random, counts = np.random.default_rng(request.seed), []
+    for circuit, program in zip(circuits, request.programs, strict=True):
+        bits = dict(sorted(_measurements(circuit)))
+        unmeasured = circuit.remove_final_measurements(inplace=False)
+        unmeasured.save_probabilities(list(bits.values()))
+        bound = bound_rows(unmeasured, program, values)
+        chances = stoppably(len(circuit) * len(bound), 4**width, _probabilities, noisy, bound)
+        read = _misread(chances, [machine.target["measure"][qubit,] for qubit in bits.values()])
+        strings = np.zeros((read.shape[1], program.weight_count), np.uint8)
+        strings[:, list(bits)] = np.arange(len(strings))[:, None] >> np.arange(len(bits)) & 1
+        texts = [row.tobytes().decode() for row in strings + ord("0")]
+        shots = random.multinomial(request.shots, read / read.sum(axis=1, keepdims=True)).tolist()
+        counts.append(
+            [{t: n for t, n in sorted(zip(texts, row, strict=True)) if n} for row in shots]
+        )
+    return row_by_row(counts)
 
 
 def simulator(machine: Any, circuits: list[Any]) -> Any:
@@ -40,3 +70,35 @@ def _simulator(machine: Any, qubits: frozenset[int]) -> Any:
             part.add_instruction(whole.operation_from_name(name), kept, name)
     backend = SimpleNamespace(version=2, target=part, operation_names=list(whole), dt=whole.dt)
     return AerSimulator(noise_model=NoiseModel.from_backend(backend))
+
+
+def _measurements(circuit: Any) -> list[tuple[int, int]]:
+    """The bit and the qubit of each."""
+    steps = (step for step in circuit.data if step.name == "measure")
+    return [
+        (circuit.find_bit(s.clbits[0]).index, circuit.find_bit(s.qubits[0]).index) for s in steps
+    ]
+
+
+def _measures_last(circuit: Any) -> bool:
+    measured: set[Any] = set()
+    for step in circuit.data:
+        if not measured.isdisjoint(step.qubits):
+            return False
+        if step.name == "measure":
+            measured.update(step.qubits)
+    return len(circuit.cregs) == 1
+
+
+def _probabilities(noisy: Any, circuits: list[Any]) -> Floats:
+    # Fusing gates pays on far fewer qubits than Aer expects.
+    result = run_on(noisy, circuits, shots=1, method="density_matrix", fusion_threshold=4)
+    return np.array([result.data(row)["probabilities"] for row in range(len(circuits))]).clip(0)
+
+
+def _misread(chances: Floats, readouts: list[Any]) -> Floats:
+    """Each bit is flipped with the chance that the device gives for its readout, as in Aer."""
+    for bit, readout in enumerate(readouts):
+        flip = (readout and readout.error) or 0
+        chances = (1 - flip) * chances + flip * chances[:, np.arange(chances.shape[1]) ^ 1 << bit]
+    return chances

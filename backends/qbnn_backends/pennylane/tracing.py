@@ -1,11 +1,10 @@
 """Stand-ins for the numbers that a quantum function takes, which record what is done to them."""
 
-import numbers
 from collections.abc import Callable
 from functools import partialmethod
 from typing import Any, NoReturn
 
-import autoray
+import autoray  # type: ignore[import-untyped]
 import numpy as np
 
 from qbnn_ir.angles import FUNCTIONS, Angle, Symbol, apply
@@ -58,7 +57,7 @@ class Argument(Traced):
 
     def __getitem__(self, index: Any) -> "Argument":
         places = index if isinstance(index, tuple) else (index,)
-        if not all(isinstance(place, numbers.Integral) and place >= 0 for place in places):
+        if not all(isinstance(place, int | np.integer) and place >= 0 for place in places):
             raise TypeError(f"the shape of '{self._name}' is not known")
         return Argument(self._name, self._symbol, (*self._index, *map(int, places)))
 

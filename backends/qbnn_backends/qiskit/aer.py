@@ -56,7 +56,7 @@ class Aer:
         self, program: Program, method: str, values: Floats, shots: int, seed: int | None
     ) -> list[Counts]:
         simulator, circuit = self._prepare(program, method)
-        result = _run(
+        result = run_on(
             simulator, bound_rows(circuit, program, values), shots=shots, seed_simulator=seed
         )
         return weight_counts(result, len(values), program.weight_count)
@@ -64,7 +64,7 @@ class Aer:
     def _probabilities(self, program: Program, method: str) -> Floats:
         simulator, circuit = self._prepare(without_results(program), method)
         circuit.save_probabilities(range(program.weight_count))
-        result = _run(simulator, circuit, shots=1, seed_simulator=0)
+        result = run_on(simulator, circuit, shots=1, seed_simulator=0)
         return np.asarray(result.data()["probabilities"])
 
     def _expectation(self, program: Program, method: str, values: Floats) -> Floats:
@@ -72,7 +72,7 @@ class Aer:
         labels = [str(index) for index in range(len(program.observables))]
         for label, observable in zip(labels, observables(program), strict=True):
             circuit.save_expectation_value(observable, circuit.qubits, label=label)
-        result = _run(simulator, bound_rows(circuit, program, values), shots=1)
+        result = run_on(simulator, bound_rows(circuit, program, values), shots=1)
         return np.array([[result.data(i)[label] for label in labels] for i in range(len(values))])
 
     def _prepare(self, program: Program, method: str) -> tuple[Any, Any]:
@@ -124,7 +124,7 @@ def _method(program: Program) -> _Method:
     return _Method("matrix_product_state", width * bond**3)
 
 
-def _run(simulator: Any, circuits: Any, **options: Any) -> Any:
+def run_on(simulator: Any, circuits: Any, **options: Any) -> Any:
     result = simulator.run(circuits, **options).result()
     if not result.success:
         raise error(f"Aer failed: {result.status}")

@@ -1,7 +1,7 @@
 """Running on any Qiskit backend: each program is transpiled once, and bound for each row."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -41,15 +41,15 @@ def sample_rows(machine: Any, request: Request, values: Floats) -> list[Counts]:
         )
     if not isinstance(machine, BackendV2):
         raise error(f"expected a Qiskit BackendV2, not {machine!r}")
-    return run_circuits(machine, for_machine(request.programs, machine), request, values)
+    return run_circuits(machine, for_machine(request, machine), request, values)
 
 
-def for_machine(programs: Sequence[Program], machine: Any) -> list[Any]:
+def for_machine(request: Request, machine: Any) -> list[Any]:
     """Circuits in the machine's instruction set. A routed program keeps its placement."""
-    for program in programs:
+    for program, needed in zip_longest(request.programs, request.needed):
         if _TRANSPILED.get(program, [None])[0] is not machine:
-            _TRANSPILED[program] = machine, _transpiled(program, machine)
-    return [_TRANSPILED[program][1] for program in programs]
+            _TRANSPILED[program] = machine, _transpiled(program, needed, machine)
+    return [_TRANSPILED[program][1] for program in request.programs]
 
 
 def check_fit(program: Program, machine: Any) -> None:
@@ -93,10 +93,13 @@ def row_by_row(by_program: list[list[Any]]) -> list[Any]:
 
 
 @working("transpiling")
-def _transpiled(program: Program, machine: Any) -> Any:
+def _transpiled(program: Program, needed: Sequence[int] | None, machine: Any) -> Any:
     check_fit(program, machine)
     writable_size(program)
     circuit = emit(program)
+    if needed:
+        for bit in sorted(set(range(program.weight_count)) - set(needed)):
+            del circuit.data[bit - program.weight_count]  # the measurements come last, in order
     placement = list(range(circuit.num_qubits)) if program.layout else None
     try:
         return transpile(

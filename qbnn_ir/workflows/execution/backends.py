@@ -82,9 +82,10 @@ def expectation(
     if shots == 1:
         raise error("an error bar needs at least 2 shots")
     plan = [basis.terms for basis in template.bases]
+    needed = [sorted(basis.letters) for basis in template.bases]
     note = {"plan": plan, "observables": count}
     shots = DEVICE_SHOTS if shots is None else shots
-    counts = _sample_all(template.measuring, angles, backend, shots, seed, yes, note)
+    counts = _sample_all(template.measuring, angles, backend, shots, seed, yes, note, needed)
     return estimate(plan, count, counts)
 
 
@@ -104,6 +105,7 @@ def _sample_all(
     seed: int | None,
     yes: bool,
     note: dict[str, Any],
+    needed: Sequence[Sequence[int]] = (),
 ) -> list[Counts]:
     """The counts of each program, for one row of values after another."""
     SHOTS.check(shots := whole("shots", shots, 1))
@@ -115,7 +117,7 @@ def _sample_all(
     # Independent seeds, within the 31 bits that every SDK takes.
     seeds = np.random.default_rng(seed).integers(2**31, size=len(programs) * len(values)).tolist()
     text = json.dumps({"version": NOTE_VERSION, **note})
-    request = Request(programs, shots, seeds[0], _Terminal(yes), text)
+    request = Request(programs, shots, seeds[0], _Terminal(yes), text, needed)
     # A device may ask a question, so its backend shows the progress.
     with working(f"simulating on {backend}") if simulates else nullcontext():
         if hasattr(owner, "sample_rows"):
@@ -123,7 +125,7 @@ def _sample_all(
         rows = [bound(program, row) for row in values for program in programs]
         if simulates:
             return [owner.sample(row, shots, n) for row, n in zip(rows, seeds, strict=True)]
-        return owner.sample_on(machine, request._replace(programs=rows))
+        return owner.sample_on(machine, request._replace(programs=rows, needed=()))
 
 
 @dataclass(frozen=True)

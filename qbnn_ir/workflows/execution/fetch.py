@@ -41,7 +41,20 @@ class Fetched(Result):
 
 
 def fetch(job: str, *, wait: bool = False, backend: str = "ibm") -> Fetched:
-    """The result of a job, by the id that `run` printed, or its status if it has not finished."""
+    """The result of a job that was submitted to a device, or its status if it has not finished.
+
+    Args:
+        job: The id that `run` printed, or the tag that it gave when a reply was lost.
+        wait: Whether to wait for the job to finish.
+        backend: The backend that submitted it.
+
+    Returns:
+        The counts of a search, or the expectations of a circuit, once `status` is "done".
+
+    Example:
+        >>> qbnn.fetch("JOB_ID", wait=True).status  # doctest: +SKIP
+        'done'
+    """
     found = targets.backend(backend, "fetch").fetch(job, wait)
     if not found.counts:
         return Fetched(job, found.device, found.status)

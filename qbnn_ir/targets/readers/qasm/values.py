@@ -229,7 +229,7 @@ def _on_integers(sign: str, left: int, right: int) -> int | float:
 def _on_outcome(sign: str, outcome: Outcome, other: Any) -> Outcome:
     if len(outcome.bits) != 1 or sign not in ("==", "!=") or other not in (0, 1):
         raise unreadable("a condition other than that one bit is 1, or is 0")
-    return outcome if (sign == "==") == bool(other) else unary("!", outcome)  # type: ignore[no-any-return]
+    return outcome if (sign == "==") == bool(other) else Outcome(outcome.bits, 1 - outcome.value)
 
 
 def _on_angles(sign: str, left: Any, right: Any) -> Any:
