@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count, islice
 
 from qbnn_ir.angles import PI, Angle
-from qbnn_ir.ir.gates import GATES, decompose
+from qbnn_ir.ir.gates import FLIPS, GATES, decompose
 from qbnn_ir.ir.nodes import Gate, Node, Seq, Within, gate, seq
 from qbnn_ir.ir.walk import inverse, unroll
 
@@ -21,7 +21,7 @@ def layer(name: str, qubits: Iterable[int]) -> Seq:
 
 
 def controlled_x(controls: Sequence[int], target: int) -> Gate:
-    return Gate(("x", "cx", "ccx", "mcx")[min(len(controls), 3)], (*controls, target))
+    return Gate(FLIPS[min(len(controls), 3)], (*controls, target))
 
 
 def break_down(whole: Gate, width: int) -> list[Gate]:

@@ -137,6 +137,11 @@ GATES: dict[str, GateKind] = {
     "if_cz": GateKind(3, None),
 }
 
+# For each gate that takes any number of controls, the gate that it controls.
+MULTI_CONTROLLED = {name: name.removeprefix("mc") for name, kind in GATES.items() if not kind.arity}
+# By their number of qubits: one, two, and so on. The last takes any more.
+FLIPS, SIGNS, PHASES = ("x", "cx", "ccx", "mcx"), ("z", "cz", "mcz"), ("p", "cp", "mcp")
+
 
 def inverse_gate(gate: Gate) -> Gate:
     kind = GATES[gate.name]

@@ -10,13 +10,10 @@ from dataclasses import replace
 
 from qbnn_ir.angles import PI, Angle
 from qbnn_ir.ir.controls import controlled_x
+from qbnn_ir.ir.gates import FLIPS, PHASES, SIGNS
 from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Oracle, Section, Seq, Within, gate
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import descendants, map_children, on_qubits, rewrite
-
-_SIGNS = ("z", "cz", "mcz")
-_PHASES = ("p", "cp", "mcp")
-_FLIPS = ("x", "cx", "ccx", "mcx")
 
 
 def with_angle(program: Program, angle: Angle) -> Program:
@@ -32,10 +29,10 @@ def with_angle(program: Program, angle: Angle) -> Program:
         nonlocal width
         if marking := _marking(sign):
             return Within(marking[1], gate("p", marking[0], angle=angle))
-        if sum(type(node) is Gate and node.name in _SIGNS for node in descendants(sign)) == 1:
-            return _each(sign, _SIGNS, lambda z: _on(z.qubits, _PHASES, angle))
+        if sum(type(node) is Gate and node.name in SIGNS for node in descendants(sign)) == 1:
+            return _each(sign, SIGNS, lambda z: _on(z.qubits, PHASES, angle))
         width += 1
-        flips = _each(sign, _SIGNS, lambda z: controlled_x(z.qubits, program.width))
+        flips = _each(sign, SIGNS, lambda z: controlled_x(z.qubits, program.width))
         return Within(flips, gate("p", program.width, angle=angle))
 
     (oracle,) = program.parts(Oracle)
@@ -57,9 +54,9 @@ def controlled(program: Program) -> Program:
                 *controls, target = step.qubits
                 return controlled_x((control, *controls), target) if target == marker else step
 
-            return Within(sign.compute, _each(flips, _FLIPS, flip))
-        sign = _each(sign, _SIGNS, lambda z: _on((control, *z.qubits), _SIGNS))
-        return _each(sign, _PHASES, lambda p: _on((control, *p.qubits), _PHASES, *p.angles))
+            return Within(sign.compute, _each(flips, FLIPS, flip))
+        sign = _each(sign, SIGNS, lambda z: _on((control, *z.qubits), SIGNS))
+        return _each(sign, PHASES, lambda p: _on((control, *p.qubits), PHASES, *p.angles))
 
     def shifted(compute: Node) -> Node:
         return Call(Definition("compute", program.width, compute), moved)
