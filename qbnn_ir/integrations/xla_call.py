@@ -118,7 +118,7 @@ def _handle(frame: int) -> int:
             _table(words, 0).reshape(-1, 5),
             _table(words, 1).reshape(-1, 5),
             _table(words, 2).reshape(-1, 5),
-            _table(words, 3),
+            _table(words, 3).reshape(-1, 2),
             _table(words, 4).view(np.float64),
             _table(words, 5).view(np.float64),
             words[1],

@@ -10,9 +10,10 @@ import math
 import numpy as np
 from numba import types
 
-from qbnn_ir.sim.batched.amplitudes import apply_step, observe, undo_step
+from qbnn_ir.sim.batched.amplitudes import apply_step, undo_step
 from qbnn_ir.sim.batched.instructions import VERTICAL, Integers, run_backwards, run_forwards
 from qbnn_ir.sim.batched.lanes import WIDTH, Lanes, compiled, load, splat, store, total, with_lane
+from qbnn_ir.sim.batched.observables import BLOCK, add_to_costate, observe
 from qbnn_ir.sim.batched.quaternions import Table
 from qbnn_ir.support.jit import kernel
 
@@ -28,7 +29,7 @@ _STEEPEST = math.sqrt(VERTICAL)  # a slope past this came from an infinite one
 _INTEGERS = types.Array(types.int64, 2, "C", readonly=True)
 _FLOATS = types.Array(types.float64, 1, "C", readonly=True)
 _GIVEN = types.Array(types.float64, 2, "A", readonly=True)  # any layout will do, with no copy
-_PLAN = (*[_INTEGERS] * 3, _INTEGERS.copy(ndim=1), _FLOATS, _FLOATS, *[types.int64] * 3)
+_PLAN = (*[_INTEGERS] * 4, _FLOATS, _FLOATS, *[types.int64] * 3)
 _CALL = (types.int64, _FLOATS, _GIVEN, _GIVEN, *[types.float64[::1]] * 2, types.int64[::1])
 
 
@@ -60,7 +61,7 @@ def simulate(
     code: Integers,
     steps: Integers,
     groups: Integers,
-    signs: Integers,
+    terms: Integers,
     weights: Table,
     constants: Table,
     shared: int,
@@ -82,17 +83,16 @@ def simulate(
     rows, columns = inputs.shape
     count, slots = len(parameters), len(constants)
     costate_size = 2 * size if goal >= VJP else 0
-    memory = np.empty((2 * slots + observables + 2 * size + costate_size, WIDTH))
+    memory = np.empty((2 * slots + observables + BLOCK + 2 * size + costate_size, WIDTH))
     values, adjoints, rest = memory[:slots], memory[slots : 2 * slots], memory[2 * slots :]
     found, rest = rest[:observables], rest[observables:]
-    state, costate = rest[: 2 * size], rest[2 * size :]
-    no_costate = costate[:0]
+    block, state, costate = rest[:BLOCK], rest[BLOCK : BLOCK + 2 * size], rest[BLOCK + 2 * size :]
 
     _clear(adjoints)
     for slot in range(slots):
         store(values, slot, splat(parameters[slot] if slot < count else constants[slot]))
     is_valid = run_forwards(code, 0, shared, values)
-    zero = squares = splat(0.0)
+    squares = splat(0.0)
     needs_values = (goal == EXPECTATIONS) | (goal == SQUARED_ERROR)
     share = 1 / max(rows * observables, 1)
 
@@ -112,21 +112,26 @@ def simulate(
             _write_rows(state, out, start, filled)
             continue
 
-        for k in range(observables if needs_values else 0):
-            store(found, k, observe(k, groups, signs, weights, state, no_costate, zero, stop))
+        _clear(found)
+        for group in range(len(groups) if needs_values else 0):
+            if not stop[0]:
+                observe(group, groups, terms, weights, state, block, found)
         if goal == EXPECTATIONS:
             _write_rows(found, out, start, filled)
             continue
 
-        _clear(costate)
-        for k in range(observables):
-            padding = load(found, k) if goal == SQUARED_ERROR else zero
-            cotangent = _column(given, start, k, padding, filled)
+        for k in range(observables):  # `found` becomes the cotangent
+            observed = load(found, k)
+            cotangent = _column(given, start, k, observed, filled)
             if goal == SQUARED_ERROR:
-                misses = padding - cotangent
+                misses = observed - cotangent
                 squares, cotangent = squares + misses * misses, misses * splat(2 * share)
-            if total(cotangent * cotangent) != 0:
-                observe(k, groups, signs, weights, state, costate, cotangent, stop)
+            store(found, k, cotangent)
+        _clear(block)
+        _clear(costate)
+        for group in range(len(groups)):
+            if not stop[0]:
+                add_to_costate(group, groups, terms, weights, state, block, found, costate)
         for step in range(len(steps) - 1, -1, -1):
             if stop[0]:
                 return math.nan

@@ -11,10 +11,13 @@ from typing import Any, TypeAlias, TypeVar, cast
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import infer_global, make_concrete_template
 from numba.extending import lower_builtin, models, register_model
 
-WIDTH = 8
+# As many as fill one register, so that a gate and its pair of amplitudes all stay in registers.
+# Numba's cache is keyed by the same features.
+WIDTH = 8 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 4
 
 F = TypeVar("F", bound=Callable[..., Any])
 Lanes: TypeAlias = Any  # exists only in compiled code

@@ -21,6 +21,7 @@ from qbnn_ir.ir.walk import unroll
 from qbnn_ir.paulis import Pauli, PauliProduct, PauliSum
 from qbnn_ir.sim.batched.amplitudes import NEGATED
 from qbnn_ir.sim.batched.instructions import Integers
+from qbnn_ir.sim.batched.observables import BLOCK
 from qbnn_ir.sim.batched.quaternions import Table
 from qbnn_ir.sim.batched.tape import Tape
 from qbnn_ir.support.limits import Limit
@@ -38,7 +39,7 @@ class KernelPlan(NamedTuple):
     code: Integers
     steps: Integers
     groups: Integers
-    signs: Integers
+    terms: Integers
     weights: Table
     constants: Table
     shared: int  # how many instructions come before the first that depends on the row
@@ -114,16 +115,16 @@ def make_plan(program: Program, also_check: Iterable[Angle] = ()) -> tuple[Kerne
     for angle in also_check:
         tape.angle(angle)
     steps = _steps(gates, tape, frame)
-    groups, signs, weights = _groups(program.observables, frame)
+    groups, terms, weights = _groups(program.observables, frame)
     plan = KernelPlan(
         _table(tape.shared + tape.by_row),
         _table(steps),
         _table(groups),
-        np.array(signs, np.int64),
+        np.array(terms, np.int64).reshape(-1, 2),
         np.array(weights, np.float64),
         np.array(tape.constants),
         len(tape.shared),
-        frame.size,
+        max(frame.size, BLOCK),
         len(program.observables),
     )
     flips = [frame.x.get(qubit) for qubit in range(program.width)]
@@ -152,19 +153,19 @@ def _steps(gates: Sequence[Gate], tape: Tape, frame: _Frame) -> list[tuple[int, 
 
 def _groups(
     observables: Sequence[PauliSum], frame: _Frame
-) -> tuple[list[tuple[int, ...]], list[int], list[float]]:
-    terms: defaultdict[tuple[int, ...], list[tuple[int, float]]] = defaultdict(list)
+) -> tuple[list[tuple[int, ...]], list[tuple[int, int]], list[float]]:
+    by_flip: defaultdict[tuple[int, int], list[tuple[int, int, float]]] = defaultdict(list)
     for position, observable in enumerate(observables):
         for product, coefficient in observable.terms:
             flip, sign, phase = frame.translate(product)
             weight = evaluate(coefficient) * (1 if phase < 2 else -1)
-            terms[position, flip, phase % 2].append((sign, weight))
-    groups, signs, weights = [], list[int](), list[float]()
-    for key, members in terms.items():
-        groups.append((*key, len(signs), len(signs) + len(members)))
-        signs += (sign for sign, _ in members)
-        weights += (weight for _, weight in members)
-    return groups, signs, weights
+            by_flip[flip, phase % 2].append((sign, position, weight))
+    groups, terms, weights = list[tuple[int, ...]](), list[tuple[int, int]](), list[float]()
+    for key, members in by_flip.items():
+        groups.append((*key, len(terms), len(terms) + len(members), 0))
+        terms += ((sign, position) for sign, position, _ in members)
+        weights += (weight for _, _, weight in members)
+    return groups, terms, weights
 
 
 def _table(rows: list[tuple[int, ...]]) -> Integers:
