@@ -162,7 +162,16 @@ def main():
         for framework in given.frameworks
         for qubits in given.qubits
     ]
-    header = "framework", "qubits", "bare ms", "qbnn ms", "PennyLane ms", "its best", "ratio", "target"
+    header = (
+        "framework",
+        "qubits",
+        "bare ms",
+        "qbnn ms",
+        "PennyLane ms",
+        "its best",
+        "ratio",
+        "target",
+    )
     print(text_table(header, rows))
 
 

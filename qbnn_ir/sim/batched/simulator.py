@@ -124,7 +124,7 @@ class Simulator:
             return [run(slice(None), _NEVER)]
         length = max(self._least_piece, WIDTH * (rows // (WIDTH * _MOST_PIECES)))
         pieces = [slice(start, min(start + length, rows)) for start in range(0, rows, length)]
-        stop, pool = np.zeros(1, np.int64), ThreadPoolExecutor(self._threads)
+        stop, pool = np.zeros(1, np.int64), ThreadPoolExecutor(self._threads, "simulator")
         try:
             running = {pool.submit(run, piece, stop): piece.stop - piece.start for piece in pieces}
             _await(running)

@@ -19,17 +19,18 @@ from qbnn_ir.workflows.fit.objective import Objective, Point
 
 Descend: TypeAlias = Callable[[Point], Iterator[Point]]
 
+_EXPLORING = 0.8  # the share of the steps in which a descent may be given up for a new start
 _WINDOW = 3  # steps over which a descent's pace is measured
 _HORIZON = 8  # windows for which that pace is taken to hold
 _CANDIDATES = 16  # random points drawn for each restart
 _WAVES = 0.5, 24.0  # the range of an encoding weight, in radians over half the data's width
 
 
-def search(descend: Descend, first: Point, restarts: "Restarts", exploring: int) -> Iterator[Point]:
-    """The best point after each step. After `exploring` steps only the best descent goes on."""
+def search(descend: Descend, first: Point, restarts: "Restarts", steps: int) -> Iterator[Point]:
+    """The best point after each step. Towards the end only the best descent goes on."""
     best, leader = first, descend(first)
     descent, losses = leader, [first.loss]
-    for _ in range(exploring):
+    for _ in range(int(_EXPLORING * steps)):
         if (point := next(descent, None)) is not None:
             losses.append(point.loss)
             if point.loss < best.loss:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -25,19 +25,19 @@ from qbnn_ir.workflows.fit.batches import Adam, Checkpoint, race
 from qbnn_ir.workflows.fit.domain import Domain
 from qbnn_ir.workflows.fit.least_squares import is_small, levenberg_marquardt
 from qbnn_ir.workflows.fit.losses import class_targets
-from qbnn_ir.workflows.fit.objective import Objective
+from qbnn_ir.workflows.fit.objective import Objective, Point
 from qbnn_ir.workflows.fit.points import sample_function
 from qbnn_ir.workflows.fit.quasi_newton import lbfgs
+from qbnn_ir.workflows.fit.refining import challenge, refine
 from qbnn_ir.workflows.fit.restarts import Restarts, search
 
 _STEPS = 500
-_EXPLORING = 0.8  # the share of the steps in which a descent may be given up for a new start
 
 _BATCH, _VALIDATION, _EPOCHS, _BATCH_STEPS = 32, 0.1, 30, (1000, 5000)
 _FEWEST_TO_HOLD_BACK = 30
 _CURVE_INPUTS = 2  # data with no more inputs than this is a curve or a surface, to fit closely
 _STARTS = 4
-_REFINING, _REFINING_PATIENCE = 0.1, 12  # the share of the steps, and steps without a gain
+_REFINING = 0.4  # the share of a small regression's steps that is left for least squares
 
 
 @dataclass(eq=False)
@@ -90,41 +90,49 @@ class Training:
 
     def _on_all_rows(self) -> Iterator[Checkpoint]:
         objective = self._objectives[0]
+        return (Checkpoint(objective, point) for point in self._exact_fit(objective, self.budget))
+
+    def _exact_fit(self, objective: Objective, steps: int) -> Iterator[Point]:
         domain = Domain(objective)
         start = domain.entered(self._start(objective, self.seed), self._is_free(objective))
         with self._explained(objective, start):
             first = objective.at(start)
-        yield Checkpoint(objective, first)
+        yield first
         descend = partial(levenberg_marquardt if is_small(objective) else lbfgs, objective, domain)
-        points = descend(first)
         if self.restarts:
-            draws = Restarts(objective, domain, start, self.seed)
-            points = search(descend, first, draws, int(_EXPLORING * self.budget))
-        yield from (Checkpoint(objective, point) for point in points)
+            yield from search(descend, first, Restarts(objective, domain, start, self.seed), steps)
+        else:
+            yield from descend(first)
 
     def _in_batches(self) -> Iterator[Checkpoint]:
-        random, descents = np.random.default_rng(self.seed), []
+        descents = list(self._descents())
+        leader = descents[0]
+        is_refined = self.job.loss == MSE and self.evaluator.is_native and is_small(leader.training)
+        left = int(is_refined * _REFINING * self.budget)
+        with self._explained(self._objectives[0], leader.parameters):
+            best = leader.check(leader.parameters)
+            yield best
+            for standing in race(descents, best, self.budget - left):
+                leader, best = standing
+                yield best
+        for best in refine(leader, best) if is_refined else ():  # noqa: B020
+            left -= 1
+            yield best
+        training = leader.training
+        if is_refined and self.restarts and training.targets.size > training.size:
+            yield from challenge(leader, best, self._exact_fit(training, left))
+
+    def _descents(self) -> Iterator[Adam]:
+        random = np.random.default_rng(self.seed)
         count = _STARTS if self.restarts and self.params is None else 1
         for objective in self._objectives:
             domain, units = Domain(objective), starts.weight_units(objective)
-            is_free = self._is_free(objective)
+            is_free, batch = self._is_free(objective), self.job.batch or _BATCH
             for number in range(max(count // len(self._objectives), 1)):
                 drawn = self._start(objective, random)
                 start = starts.gentle_start(objective, drawn, units, is_small=number % 2 == 1)
                 start = domain.entered(np.where(is_free, start, drawn), is_free)
-                batch = self.job.batch or _BATCH
-                descents.append(Adam(objective, domain, start, units, self.held, batch, random))
-        leader = descents[0]
-        with self._explained(self._objectives[0], leader.parameters):
-            best = leader.check(leader.parameters)
-        yield best
-        is_refined = self.job.loss == MSE and self.evaluator.is_native and is_small(leader.training)
-        steps = self.budget - int(is_refined * _REFINING * self.budget)
-        with self._explained(self._objectives[0], leader.parameters):
-            for leader, best in race(descents, best, steps):  # noqa: B007, B020
-                yield best
-        if is_refined:
-            yield from _refined(leader, best)
+                yield Adam(objective, domain, start, units, self.held, batch, random)
 
     def _held_back(self, rows: Samples) -> NDArray[np.intp]:
         share = self.job.validation
@@ -179,16 +187,3 @@ class Training:
         except Undefined:
             own = parameters[: objective.circuit_size]
             raise explain(self.job.circuit, self.evaluator.layout, own, objective.inputs) from None
-
-
-def _refined(descent: Adam, best: Checkpoint) -> Iterator[Checkpoint]:
-    """Least squares finishes what Adam began, for as long as the validation rows gain."""
-    objective, stale = descent.training, 0
-    with suppress(Undefined):
-        start = objective.at(best.point.parameters)
-        for point in levenberg_marquardt(objective, descent.domain, start):
-            latest = descent.check(point.parameters)
-            best, stale = (latest, 0) if latest.merit < best.merit else (best, stale + 1)
-            yield best
-            if stale >= _REFINING_PATIENCE:
-                return

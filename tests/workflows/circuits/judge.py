@@ -82,8 +82,14 @@ def operator(paulis, width):
 
 def expectations(circuit, X, params):
     """With shape (rows, observables)."""
+    observables = [operator(observable, circuit.qubit_count) for observable in circuit.observables]
+    return np.array(
+        [[np.vdot(s, o @ s).real for o in observables] for s in states(circuit, X, params)]
+    )
+
+
+def states(circuit, X, params):
     width, rows = circuit.qubit_count, []
-    observables = [operator(observable, width) for observable in circuit.observables]
     values = {s: np.asarray(params[s.name])[s.index] for v in circuit.parameters for s in v.symbols}
     for row in X:
         values |= zip((s for v in circuit.inputs for s in v.symbols), row, strict=True)
@@ -95,5 +101,5 @@ def expectations(circuit, X, params):
             else:
                 angles = tuple(as_angle(float(evaluate(angle, values))) for angle in step.angles)
                 state = dense.evolve([Gate(step.gate, step.qubits, angles)], state, width)
-        rows.append([np.vdot(state, observable @ state).real for observable in observables])
+        rows.append(state.ravel())
     return np.array(rows)

@@ -122,12 +122,38 @@ def test_nothing_is_compiled_for_a_new_circuit_or_array_layout():
     assert len(simulator.simulate.signatures) == 1
 
 
-def test_only_the_light_cone_counts_towards_the_qubit_limit():
+def test_wide_circuits_run_by_their_light_cone_or_as_a_matrix_product_state():
     body = "for i in 0:60 {; ry(x) q[i]; }; for i in 0:59 {; cx q[i], q[i + 1]; }; observe Z(q[%d])"
-    near = qbnn.compile(small(body % 2, qubits=60))
-    assert near.expectation([0.4]) == pytest.approx(np.cos(0.4) ** 3)
+    for last in (2, 59):
+        found = qbnn.compile(small(body % last, qubits=60)).expectation([0.4])
+        assert found == pytest.approx(np.cos(0.4) ** (last + 1))
+    chain = "ry(x) q[0]; for i in 0:39 {; cx q[i], q[i + 1]; }; observe Z(q[39])"
+    assert "0.92106" in str(qbnn.compile(small(chain, qubits=40)).run(inputs=[0.4]))
+
+
+def test_a_wide_and_entangled_circuit_is_refused():
+    body = "for l in 0:40 {; ry(x) q; for i in 0:60 {; cx q[i], q[(i + l + 1) % 60]; }; }"
     with pytest.raises(qbnn.QbnnError, match="too many qubits to simulate: 60"):
-        qbnn.compile(small(body % 59, qubits=60)).expectation([0.4])
+        qbnn.compile(small(body + "; observe Z(q[0])", qubits=60), optimize=0).expectation([0.4])
+
+
+@pytest.mark.parametrize("backend", ["native", "qiskit"])
+def test_shot_noise_is_fresh_on_each_call_and_follows_the_seed(backend):
+    def calls(seed):
+        program = qbnn.compile(qbnn.load(WAVE), seed=seed)
+        settings = {"shots": 1000, "backend": backend, "params": EXAMPLES / "wave.json"}
+        runs = [program.run(inputs=[0.1, 0.2], **settings).expectation for _ in range(2)]
+        return [*runs, *(program.expectation([0.1, 0.2], **settings).tolist() for _ in range(2))]
+
+    first = calls(0)
+    assert len(set(map(tuple, first))) == 4
+    assert first == calls(0) != calls(1)
+
+
+def test_run_says_when_its_parameters_are_untrained(cli):
+    assert "untrained, with random values for theta" in cli("run", WAVE, "--input", "x=0").out
+    trained = cli("run", WAVE, "--input", "x=0", "--params", EXAMPLES / "wave.json", "--json")
+    assert json.loads(trained.out)["note"] is None
 
 
 @pytest.mark.parametrize("backend", ["native", "cirq"])

@@ -21,6 +21,7 @@ from tests.workflows.circuits.judge import (
 
 WAVE = EXAMPLES / "wave.qbnn"
 STORED = Path(__file__).parent / "stored" / "version-1.json"
+LATER = STORED.with_name("version-2.json")
 VECTOR = qbnn.loads("circuit c {\nqubits q[1]\ninput v[2], t\nry(t) q[0]\nobserve Z(q[0])\n}")
 
 
@@ -45,12 +46,15 @@ def test_saving_loses_nothing(tmp_path):
         (b"\xff\x00\x01", "not a parameter file"),
         (b"[" * 100_000, "not a parameter file"),
         (b'{"a": [1, 2]}', "not a parameter file"),
-        (STORED.read_bytes().replace(b'"version": 1', b'"version": 2'), "has version 2"),
+        (STORED.read_bytes().replace(b'"version": 1', b'"version": 3'), "has version 3"),
+        (STORED.read_bytes().replace(b'"version": 1', b'"version": 2'), "so it needs inputs"),
+        (LATER.read_bytes().replace(b'"bias"', b'"shift"'), "must hold a list `scale`"),
+        (LATER.read_bytes().replace(b'"has_header"', b'"header"'), "'schema' of this"),
         (STORED.read_bytes().replace(b"0.25", b"NaN"), "'b' must be finite"),
         (STORED.read_bytes().replace(b"0.25", b'"0.25"'), "'b' must be real numbers"),
         (STORED.read_bytes().replace(b"[0.0, 0.0]", b"[0.0]"), "rows of equal length"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_a_bad_file_is_named(cli, tmp_path, content, message):
     (path := tmp_path / "p.json").write_bytes(content)

@@ -9,6 +9,8 @@ from qbnn_ir.workflows.circuits.evaluator import Evaluator
 from tests.models import EXAMPLES
 from tests.workflows.circuits.judge import expectations, random_circuit, random_values, small
 
+pytestmark = pytest.mark.filterwarnings("ignore::qbnn_ir.workflows.fit.command.FitWarning")
+
 WAVE = EXAMPLES / "wave.qbnn"
 ONE_GATE = "param a = 1, b; rx(a * x + b) q[0]; observe Z(q[0])"
 ARCSINE = "ry(arcsin(a * x + b)) q[0]; observe X(q[0])"
@@ -22,6 +24,13 @@ def test_fit_then_run(cli, tmp_path):
     run = json.loads(cli("run", WAVE, "--params", saved, "--input", "x=0.123,-0.9", "--json").out)
     assert_allclose(run["expectation"], np.sin([0.369, -2.7]), atol=1e-5)
     assert "mean squared error" in picture.read_text()
+
+
+def test_fit_gives_the_warnings_of_check(cli):
+    file = EXAMPLES / "encoding_weights.qbnn"
+    (warning,) = qbnn.check(file).warnings
+    assert cli("fit", file, "--name", "fixed", "--steps", 1).err == f"{warning}\n"
+    assert cli("fit", file, "--name", "trained", "--steps", 1).err == ""
 
 
 def test_trained_weights_beat_fixed_ones_at_equal_redundancy():
