@@ -1,7 +1,7 @@
 """A loss and its gradient, beside PennyLane and tensorcircuit-ng, both compiled by JAX.
 
 Needs `pip install jax pennylane tensorcircuit-ng`. All three work in double precision on the same
-256 rows and the same cores, and must agree before they are timed. Compile time is left out.
+256 rows, and must agree before they are timed, in CPU seconds. Compile time is left out.
 
 A layer is `rx(a x + b)` and `rz ry rz` on each qubit, then a ring of `cz`. The observable is the
 mean of Z over all qubits, so that no qubit is outside the light cone.
@@ -9,7 +9,6 @@ mean of Z over all qubits, so that no qubit is outside the light cone.
 
 import argparse
 import statistics
-import time
 
 import jax
 import jax.numpy as jnp
@@ -18,6 +17,7 @@ import pennylane as qml
 import tensorcircuit as tc
 
 import qbnn_ir as qbnn
+from benchmarks.cpu_time import cpu_seconds, milliseconds
 from qbnn_ir.support.tables import text_table
 
 LAYERS = {1: 6, 4: 4, 8: 4, 12: 3}  # by qubits
@@ -25,6 +25,7 @@ ROWS = 256
 LEAST_RATIO, LEAST_MEAN_RATIO = 10, 20
 
 jax.config.update("jax_enable_x64", True)
+jax.config.update("jax_cpu_enable_async_dispatch", False)  # quicker for small circuits
 tc.set_backend("jax")
 tc.set_dtype("complex128")
 
@@ -103,16 +104,6 @@ def compiled(probabilities, qubits, *arguments):
     return lambda: jax.block_until_ready(function(*on_device))
 
 
-def best_seconds(call):
-    """The fastest of at least five calls, or of as many as fit in a second."""
-    times, end = [], time.perf_counter() + 1
-    while len(times) < 5 or time.perf_counter() < end:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def measure(qubits):
     random, layers = np.random.default_rng(qubits), LAYERS[qubits]
     shapes = {"a": (layers, qubits), "b": (layers, qubits), "theta": (layers, qubits, 3)}
@@ -120,14 +111,14 @@ def measure(qubits):
     X, y = random.uniform(-1, 1, (ROWS, 1)), random.uniform(-1, 1, ROWS)
     loss_and_gradient = ours(qubits, layers)
     loss, gradient = loss_and_gradient(X, y, params)
-    seconds = [best_seconds(lambda: loss_and_gradient(X, y, params))]
+    seconds = [cpu_seconds(lambda: loss_and_gradient(X, y, params))]
     for peer in (pennylane, tensorcircuit):
         call = compiled(peer(qubits), qubits, X, y, params)
         their_loss, their_gradient = call()
         np.testing.assert_allclose(their_loss, loss, atol=1e-10)
         for name, slopes in gradient.items():
             np.testing.assert_allclose(their_gradient[name], slopes, atol=1e-10)
-        seconds.append(best_seconds(call))
+        seconds.append(cpu_seconds(call))
     return seconds
 
 
@@ -138,7 +129,7 @@ def main():
     for qubits in parser.parse_args().qubits:
         own, *peers = measure(qubits)
         ratios.append(min(peers) / own)
-        times = (float(f"{1e3 * seconds:.3g}") for seconds in (own, *peers))
+        times = map(milliseconds, (own, *peers))
         rows.append((qubits, LAYERS[qubits], *times, round(ratios[-1], 1), LEAST_RATIO))
     header = "qubits", "layers", "qbnn ms", "PennyLane ms", "tensorcircuit ms", "ratio", "target"
     print(text_table(header, rows))

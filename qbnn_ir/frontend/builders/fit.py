@@ -38,7 +38,7 @@ def fit_job(
         target: Rows from `samples`, or an expression of the circuit's inputs such as "sin(x)".
         interval: The range of each input of an expression.
         steps: The most gradients to take. The default is 500, or with mini-batches 30 epochs but
-            from 1,000 to 5,000.
+            from 1,000 to 5,000, and then 500 more for a regression.
         points: How many inputs to sample an expression at.
         loss: "mse" or "cross_entropy", which is the default where the labels are classes.
         batch: Rows in each mini-batch. The default is 32, where mini-batches are used.

@@ -66,6 +66,7 @@ class Training:
         if self._is_batched:
             self.method = "adam"
             usual = int(np.clip(_EPOCHS * len(self.kept) // (job.batch or _BATCH), *_BATCH_STEPS))
+            usual += _STEPS if job.loss == MSE else 0  # for least squares to finish with
         else:
             self.method = "levenberg-marquardt" if is_small(self._objectives[0]) else "l-bfgs"
             usual = _STEPS
