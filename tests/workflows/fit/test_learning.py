@@ -131,12 +131,13 @@ def test_validation_stops_training_on_noise():
     assert whole.loss < stopped.loss
 
 
-def test_an_exact_fit_on_many_inputs_is_still_exact():
-    circuit = qbnn.load(IRIS).circuit()
-    inputs, _, teacher = random_values(circuit, 0, rows=100)
-    rows = qbnn.samples(inputs, qbnn.compile(circuit).expectation(inputs, teacher))
-    results = (qbnn.fit(qbnn.fit_job(circuit, rows), seed=seed) for seed in range(8))
-    assert any(result.validation.loss < 1e-12 for result in results)
+@pytest.mark.parametrize("weights", [(1, -0.5, 2), (9, -12, 7)])
+def test_an_exact_fit_on_many_inputs_is_still_exact(weights):
+    body = "input y, z; param w[3], t; ry(w[0] * x + w[1] * y + w[2] * z + t) q[0]; observe Z(q[0])"
+    inputs = np.random.default_rng(0).uniform(-1, 1, (200, 3))
+    rows = qbnn.samples(inputs, np.sin(inputs @ weights))
+    result = qbnn.fit(qbnn.fit_job(small(body).circuit(), rows))
+    assert max(result.loss, result.validation.loss) < 1e-12
 
 
 @pytest.mark.parametrize(
