@@ -3,6 +3,7 @@
 This is not `multiprocessing`, whose children either fork threads or rerun the caller's script.
 """
 
+import math
 import os
 import pickle
 import signal
@@ -37,18 +38,24 @@ def isolated(
     timeout: float | None,
     function: Callable[..., T | Generator[T, None, None]],
     *arguments: Any,
+    patience: float = 0,
     cancel: threading.Event | None = None,
 ) -> T:
     """`function(*arguments)`, or the last value that it yields.
 
     It may raise QbnnError; any other failure raises Stopped. Time that the process spends waiting
-    for a core does not count towards `timeout`. Ctrl-C ends it, as does setting `cancel`.
+    for a core does not count towards `timeout`, and until it has given a value it may go on to
+    `patience`. Ctrl-C ends it, as does setting `cancel`.
     """
     with tempfile.TemporaryDirectory(prefix="qbnn-") as folder:
         call, answer, log = (Path(folder, name) for name in ("call", "answer", "log"))
         call.write_bytes(pickle.dumps((function, arguments)))
         command = [sys.executable, "-P", "-m", __name__, str(call), str(answer)]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+
+        def limit() -> float:
+            return math.inf if timeout is None else max(timeout, 0 if answer.exists() else patience)
+
         with (
             log.open("wb") as output,
             psutil.Popen(
@@ -56,12 +63,12 @@ def isolated(
             ) as child,
         ):
             try:
-                status = _wait(child, timeout, cancel or threading.Event())
+                status = _wait(child, limit, cancel or threading.Event())
             finally:
                 _kill(child)
         result: Any = pickle.loads(answer.read_bytes()) if answer.exists() else None
         if status is None:
-            raise Stopped("timeout", f"stopped after {timeout:g} s", result)
+            raise Stopped("timeout", f"stopped after {limit():g} s", result)
         if status or not answer.exists():
             last_words = log.read_text(errors="replace").strip().splitlines()[-1:]
             raise Stopped(
@@ -72,8 +79,8 @@ def isolated(
     return result  # type: ignore[no-any-return]
 
 
-def _wait(child: psutil.Popen, timeout: float | None, cancel: threading.Event) -> int | None:
-    """The exit status, or None once the child has computed or slept for `timeout` seconds."""
+def _wait(child: psutil.Popen, limit: Callable[[], float], cancel: threading.Event) -> int | None:
+    """The exit status, or None once the child has computed or slept for `limit()` seconds."""
     spent, clock, used = 0.0, time.monotonic(), 0.0
     while child.poll() is None:
         if cancel.wait(_POLL):
@@ -83,9 +90,9 @@ def _wait(child: psutil.Popen, timeout: float | None, cancel: threading.Event) -
             is_awake = child.status() in (psutil.STATUS_RUNNING, psutil.STATUS_ZOMBIE)
             spent += min(cpu - used, now - clock) if is_awake else now - clock
             clock, used = now, cpu
-        if timeout is not None and spent > timeout:
-            return child.poll()
-    return int(child.returncode)
+        if spent > limit():
+            break
+    return None if child.poll() is None else int(child.returncode)
 
 
 def _kill(child: psutil.Popen) -> None:

@@ -8,7 +8,9 @@ from qbnn_ir.analysis.cost import cost, count, count_by_section
 from qbnn_ir.angles import PI, Symbol, as_angle, pi_times
 from qbnn_ir.ir.gates import GATES
 from qbnn_ir.ir.nodes import Call, Definition, Gate, Repeat, Section, Within, gate, seq
+from qbnn_ir.ir.parse import from_text
 from qbnn_ir.ir.program import Program
+from qbnn_ir.ir.text import to_text
 from qbnn_ir.ir.walk import inverse, unroll
 from qbnn_ir.model.reference import marked
 from qbnn_ir.passes.cancel_gates import cancel_gates
@@ -29,13 +31,19 @@ GATE_SETS = {
 }
 
 
-def parse(text):
-    """Gates as `name qubits [angle in units of pi]`, separated by commas."""
-    gates = []
-    for name, qubits, *angles in map(str.split, text.split(",")):
-        turns = tuple(pi_times(Fraction(angle)) for angle in angles)
-        gates.append(Gate(name, tuple(map(int, qubits)), turns))
-    return gates
+def program_of(lines):
+    """From IR text, with `;` between its lines."""
+    return from_text("qbnn-ir 1\nprogram test\nqubits 6\nparam a, b\n" + lines.replace("; ", "\n"))
+
+
+def parse(lines):
+    return unroll(program_of(lines).body)
+
+
+def text_after(transform, lines):
+    """The text of the result, without what every `program_of` begins with."""
+    after = to_text(transform(program_of(lines))).splitlines()[4:]
+    return "; ".join(line.strip() for line in after if line)
 
 
 def random_gates(random, names, width, length):
@@ -96,35 +104,50 @@ def test_a_circuit_and_its_inverse_vanish(names):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("cx 01, t 0, cx 21, cx 03, cx 01", "t 0, cx 21, cx 03"),
-        ("cx 01, x 0, cx 01", "x 0, x 1"),
-        ("cx 01, h 1, cz 10, h 1", ""),
-        ("ry 0 1/8, x 0, ry 0 -1/8, x 0", "ry 0 1/4"),
-        ("t 0, cx 01, t 0", "cx 01, s 0"),
-        ("x 0, ccx 123, x 0, ccx 213, ccx 213, ccx 123", ""),
-        ("rccx 012, cz 03, rccx 012", "cz 03"),
+        (
+            "cx q[0], q[1]; t q[0]; cx q[2], q[1]; cx q[0], q[3]; cx q[0], q[1]",
+            "t q[0]; cx q[2], q[1]; cx q[0], q[3]",
+        ),
+        ("cx q[0], q[1]; x q[0]; cx q[0], q[1]", "x q[0]; x q[1]"),
+        ("cx q[0], q[1]; h q[1]; cz q[1], q[0]; h q[1]", ""),
+        ("ry(pi/8) q[0]; x q[0]; ry(-pi/8) q[0]; x q[0]", "ry(pi/4) q[0]"),
+        ("t q[0]; cx q[0], q[1]; t q[0]", "cx q[0], q[1]; s q[0]"),
+        (
+            "x q[0]; ccx q[1], q[2], q[3]; x q[0]; "
+            "ccx q[2], q[1], q[3]; ccx q[2], q[1], q[3]; ccx q[1], q[2], q[3]",
+            "",
+        ),
+        ("rccx q[0], q[1], q[2]; cz q[0], q[3]; rccx q[0], q[1], q[2]", "cz q[0], q[3]"),
+        ("z q[0]; x q[0]; z q[0]", "phase pi; x q[0]"),
+        ("rz(pi/4) q[0]", "phase 15*pi/8; t q[0]"),
     ],
 )
 def test_before_and_after(before, after):
-    assert cancelled(seq(*parse(before))) == (parse(after) if after else [])
+    assert text_after(cancel_gates, before) == after
 
 
 @pytest.mark.parametrize(
     ("text", "cx"),
-    [("cx 01, cz 01", 1), ("cx 01, cx 21, cz 31, cz 01", 3), ("cx 01, s 1, cx 01", 1)],
+    [
+        ("cx q[0], q[1]; cz q[0], q[1]", 1),
+        ("cx q[0], q[1]; cx q[2], q[1]; cz q[3], q[1]; cz q[0], q[1]", 3),
+        ("cx q[0], q[1]; s q[1]; cx q[0], q[1]", 1),
+    ],
 )
 def test_two_controlled_paulis_become_one(text, cx):
     assert cx_count(cancelled(seq(*parse(text)))) == cx
 
 
 def test_commuting_gates_are_reordered_for_depth():
-    gates = parse("cx 01, cx 02, cx 03, cx 34, cx 45")
+    gates = parse("cx q[0], q[1]; cx q[0], q[2]; cx q[0], q[3]; cx q[3], q[4]; cx q[4], q[5]")
     assert cost(cancel_gates(Program("test", 6, seq(*gates)), shallow=True)).depth == 3
 
 
 def test_what_commutes_with_the_action_is_not_computed():
-    body = Within(seq(*parse("cx 01, cx 12, h 3, t 1, cx 03")), gate("z", 1))
-    assert cancelled(body) == parse("cx 01, z 1, cx 01")
+    body = Within(
+        seq(*parse("cx q[0], q[1]; cx q[1], q[2]; h q[3]; t q[1]; cx q[0], q[3]")), gate("z", 1)
+    )
+    assert cancelled(body) == parse("cx q[0], q[1]; z q[1]; cx q[0], q[1]")
 
 
 @pytest.mark.parametrize("power", [22, 61, 200])
@@ -139,12 +162,18 @@ def test_symbolic_rotations_commute_but_stay():
 
 
 def test_nothing_crosses_a_measurement():
-    gates = parse("h 0, measure 0, measure 0, cz 12, h 0, if_cz 012, if_cz 012, cz 12")
+    gates = parse(
+        "h q[0]; measure q[0]; measure q[0]; cz q[1], q[2]; h q[0]; "
+        "if_cz q[0], q[1], q[2]; if_cz q[0], q[1], q[2]; cz q[1], q[2]"
+    )
     assert cancelled(seq(*gates)) == gates
 
 
 def test_sections_keep_their_gates():
-    first, second = parse("cx 01, cx 12"), parse("cx 12, cx 23, cx 30")
+    first, second = (
+        parse("cx q[0], q[1]; cx q[1], q[2]"),
+        parse("cx q[1], q[2]; cx q[2], q[3]; cx q[3], q[0]"),
+    )
     body = seq(Section("first", seq(*first), 3), Section("second", seq(*second), 4))
     found = count_by_section(cancel_gates(Program("test", 4, body)))
     assert {place: counts.cx for place, counts in found.items()} == {
@@ -154,11 +183,19 @@ def test_sections_keep_their_gates():
 
 
 def test_fusing_leaves_one_gate_and_keeps_the_t_count():
-    program = Program("test", 1, seq(*parse("t 0, h 0, t 0, h 0, t 0, h 0, s 0")))
+    program = Program(
+        "test", 1, seq(*parse("t q[0]; h q[0]; t q[0]; h q[0]; t q[0]; h q[0]; s q[0]"))
+    )
     fused = cost(cancel_gates(program, fusing=True))
     assert (fused.gates, fused.t) == (2, 3)
     assert (
-        len(cancelled(seq(*parse("h 0, p 0 1/8, h 0, t 0, h 0, t 0, h 0, t 0")), fusing=True)) == 1
+        len(
+            cancelled(
+                seq(*parse("h q[0]; p(pi/8) q[0]; h q[0]; t q[0]; h q[0]; t q[0]; h q[0]; t q[0]")),
+                fusing=True,
+            )
+        )
+        == 1
     )
 
 

@@ -82,9 +82,10 @@ class _Search:
         qubit = np.repeat(np.arange(self.width), 3)
         self.barred = np.where(qubit[:, None] < qubit, 0, np.inf).astype(np.float32)
         distances = np.arange(-1, self.width + 2).clip(0)
-        prices = np.log1p(strategy.concavity * distances) / np.log1p(strategy.concavity)
-        slopes = np.diff(prices).astype(np.float32)
-        self.price, self.rise, self.fall = prices[1:].astype(np.float32), slopes[1:], slopes
+        logarithms: Reals = np.log1p(strategy.concavity * distances.astype(np.float32))
+        prices = logarithms / logarithms[2]
+        slopes = np.diff(prices)
+        self.price, self.rise, self.fall = prices[1:], slopes[1:], slopes
         random = np.random.default_rng(0)
         self.tie_breaks = (1 + random.random(self.table.shape[2]) / 20).astype(np.float32)
         self.hash_factors = random.integers(2**40, size=self.home.size)
@@ -157,7 +158,7 @@ class _Search:
         ahead[size:] += (self.count - self.start - size) * states
         ahead[:size] = (1 - strategy.order) * self.blockers.sum(axis=0)
         ahead[:size] += strategy.order * (spread.cumsum() - spread)
-        weights = (
+        weights: Reals = (
             self.tie_breaks[self.rows] / (1 + ahead / (states * strategy.horizon * self.width)) ** 2
         )
         weights[:size] *= 1 + (strategy.due - 1) / states * (self.blockers == 0).sum(axis=0)
@@ -189,7 +190,7 @@ class _Search:
             if len(kept) < self.beam and keys[state] not in self.seen:
                 self.seen.add(keys[state])
                 kept.append(state)
-        return np.array(kept or [scores.argmin()])
+        return np.array(kept or [int(scores.argmin())])
 
     def _changes(self, states: Indices, weights: Reals) -> Reals:
         """What each move would add to each state's score, by (qubit, letter) twice.

@@ -1,30 +1,31 @@
 """`compare`: the same model through each compiler, with every output checked."""
 
 import os
+import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from dataclasses import replace
-from importlib import metadata
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 from qbnn_ir import targets
 from qbnn_ir.model.circuit import Circuit
 from qbnn_ir.model.model import Model
 from qbnn_ir.model.task import Task
-from qbnn_ir.options import Options
+from qbnn_ir.options import CompileOptions, Options
 from qbnn_ir.pipeline import compile_job
-from qbnn_ir.support.diagnostics import QbnnError, error, unknown
-from qbnn_ir.support.progress import progress_bar
-from qbnn_ir.support.subprocesses import Stopped, isolated
-from qbnn_ir.workflows.compare.contestants import compiler_version
-from qbnn_ir.workflows.compare.result import PAPER, QBNN, Comparison, Row
-from qbnn_ir.workflows.compare.rows import PATIENCE, Contest, sentence
+from qbnn_ir.support.checks import whole
+from qbnn_ir.support.diagnostics import error, unknown
+from qbnn_ir.support.progress import progress_bar, working
+from qbnn_ir.workflows.compare.own_circuits import read_circuits
+from qbnn_ir.workflows.compare.result import NONE, QBNN, Comparison, Row
+from qbnn_ir.workflows.compare.rows import Contest
+from qbnn_ir.workflows.compare.runner import TIMEOUT, Runner
 
 Subject: TypeAlias = Model | Task | Circuit
 
-_EMITTERS = ("qasm2", "qasm3", "ibm")  # built-in backends with no optimiser
+_EMITTERS = ("qasm2", "qasm3", "ibm", "pennylane")  # built-in backends with no optimiser
 _LONGEST_TIMEOUT = 1_000_000
 
 
@@ -32,101 +33,117 @@ def compare(
     models: Subject | Iterable[Subject],
     *,
     compilers: Sequence[str] | None = None,
-    timeout: float = 30,
+    circuit: Any = None,
+    timeout: float | None = None,
     workers: int | None = None,
-    **options: Any,
+    **options: Unpack[CompileOptions],
 ) -> Comparison:
-    """Give the paper's circuit and qbnn's to each compiler, and count and verify what comes out.
+    """Give several circuits for a model to each compiler, and count and check what comes out.
 
-    The compilers are qbnn and every backend that has `optimize`. Each gets `timeout` seconds for
-    each circuit, and `workers` run at once. A search has one iteration unless told otherwise.
+    The circuits are the paper's, the textbook's, qbnn's and any of your own. A search has one
+    iteration, unless `iterations` or `search` asks for the whole of it.
+
+    Args:
+        models: A loaded model, train job or circuit, or several.
+        compilers: Names such as "qbnn", "qiskit", "cirq", "tket" and "pyzx". Default: all.
+        circuit: Your own circuit for the model: a file, QASM text or an SDK's object. It may
+            also be a list of them, or a dictionary of them by name.
+        timeout: Seconds for each compiler on each circuit, after which its best so far is taken.
+        workers: How many compilers run at once. Default: one for each core, up to 4.
+        **options: As for `compile`.
+
+    Returns:
+        A row for each compiler on each circuit. It prints as a table, cheapest first.
+
+    Example:
+        >>> comparison = qbnn.compare(qbnn.load("examples/neuron2.qbnn"), compilers=["qbnn"])
+        >>> [(row.source, row.proved) for row in comparison.rows]
+        [('paper', True), ('textbook', True), ('qbnn', True)]
     """
-    if not (isinstance(timeout, Real) and 0 < timeout <= _LONGEST_TIMEOUT):
+    if not (timeout is None or (isinstance(timeout, Real) and 0 < timeout <= _LONGEST_TIMEOUT)):
         raise error(f"timeout must be above 0 and at most {_LONGEST_TIMEOUT:,} s, not {timeout!r}")
-    if workers is not None and not (isinstance(workers, Integral) and workers > 0):
-        raise error(f"workers must be a whole number from 1 up, not {workers!r}")
-    settings = _common(Options.of(**options))
-    jobs = _labelled(models, settings)
-    names = _compiler_names(compilers)
-    pool = ThreadPoolExecutor(workers or min(os.cpu_count() or 1, 4))
+    workers = min(os.cpu_count() or 1, 4) if workers is None else whole("workers", workers, 1)
+    settings = Options.of(**options)
+    if settings.basis == "native":  # counts compare only in one basis
+        settings = replace(settings, basis="cx")
+    jobs, names = _labelled(models, settings), _compiler_names(compilers)
+    circuits = read_circuits(circuit)
+    if circuits and len(jobs) > 1:
+        raise error("a circuit of your own is for one model", help="compare one file at a time")
+
+    runner = Runner(ThreadPoolExecutor(workers), timeout, threading.Event())
     try:
-        contests = [Contest(*job, settings, timeout, pool) for job in jobs.items()]
-        rows = _rows(contests, names, timeout, pool)
+        with working("checking your circuits"):
+            contests = [Contest(*job, settings, circuits, runner) for job in jobs.items()]
+        rows = _rows(contests, names, runner.pool)
     finally:
-        pool.shutdown(cancel_futures=True)
-    if absent := set(compilers or ()) - {row.compiler for row in rows}:
+        runner.cancel.set()
+        runner.pool.shutdown(cancel_futures=True)
+    if absent := set(map(str, names if compilers else ())) - {row.compiler for row in rows}:
         raise error(f"the {min(absent)} backend has no optimiser to compare")
-    rows.sort(key=lambda row: (list(jobs).index(row.model), names.index(row.compiler), row.source))
-    is_search = settings.part == "all" and any(isinstance(job, Task) for job in jobs.values())
-    device = settings.device
+    searches = [contest.ours for contest in contests if isinstance(contest.job, Task)]
+    ours, device = (*searches, settings)[0], settings.device
     return Comparison(
         tuple(rows),
         {
-            "iterations": settings.iterations if is_search else None,
+            "iterations": ours.iterations if searches and ours.part == "all" else None,
+            "search": ours.search if searches and ours.part == "all" else None,
+            "part": ours.part if searches else None,
+            "objective": settings.objective,
             "basis": settings.basis,
             "device": device and str(getattr(device, "name", device)),
             "seed": settings.seed,
-            "timeout": float(timeout),
+            "timeout": float(timeout or TIMEOUT),
         },
     )
 
 
-def _rows(contests: list[Contest], names: list[str], timeout: float, pool: Executor) -> list[Row]:
-    """A step waits only for steps that were submitted before it, so no worker is ever stuck."""
-    versions = {name: pool.submit(_version, name, timeout) for name in names}
-    # Our own rows come first and alone, since they show up bad options. Then the slow ones.
-    pairs = [(name, source) for source in (PAPER, QBNN) for name in reversed(names)]
-    own = [pair for pair in pairs if pair == (QBNN, QBNN)]
-    rows: list[Row] = []
-    with progress_bar("comparing", len(pairs) * len(contests), "row") as bar:
-        for stage in own, [pair for pair in pairs if pair not in own]:
-            for finished in as_completed(
-                pool.submit(contest.row, name, source, versions[name])
-                for name, source in stage
-                for contest in contests
-            ):
-                rows += filter(None, [finished.result()])
-                bar.update()
-    return rows
-
-
-def _common(options: Options) -> Options:
-    """Counts compare only in one basis, and one iteration is the unit of a search's cost."""
-    if options.iterations is None:
-        options = replace(options, iterations="auto" if options.exact_amplification else 1)
-    return replace(options, basis="cx") if options.basis == "native" else options
+def _rows(contests: list[Contest], names: list[str], pool: Executor) -> list[Row]:
+    """A row waits only for its source, which was submitted before it, so no worker gets stuck."""
+    wanted = [(contest, *pair) for contest in contests for pair in contest.pairs(names)]
+    with progress_bar("comparing", len(wanted), "row") as bar:
+        for contest in contests:
+            contest.check_options()
+        # The slow rows go first, so that the workers finish together.
+        slow_first = sorted(wanted, key=lambda entry: entry[1] in (QBNN, NONE, "qiskit"))
+        futures = {entry: pool.submit(Contest.row, *entry) for entry in slow_first}
+        for finished in as_completed(futures.values()):
+            finished.result()
+            bar.update()
+    return [row for entry in wanted if (row := futures[entry].result())]
 
 
 def _labelled(models: Subject | Iterable[Subject], options: Options) -> dict[str, Task | Circuit]:
     """Each job, with the options' overrides, under the name of its file or else its own."""
     jobs: dict[str, Task | Circuit] = {}
-    for model in models if isinstance(models, Iterable) else [models]:
+    is_several = isinstance(models, Iterable) and not isinstance(models, str)
+    for model in models if is_several else [models]:  # type: ignore[union-attr]
         if not isinstance(model, Subject):
-            raise error(f"cannot compare a {type(model).__name__}", help="pass the loaded model")
+            advice = "pass the loaded model, and a circuit of your own as `circuit=`"
+            raise error(f"cannot compare a {type(model).__name__}", help=advice)
         job = model.compilable(options.name) if isinstance(model, Model) else model
         file = model.file if isinstance(model, Model) else "<model>"
         label = job.name if file.startswith("<") else Path(file).stem
         while label in jobs:
             label += "'"
-        jobs[label] = compile_job(job, options).job
+        overridden = compile_job(job, options).job
+        assert isinstance(overridden, Task | Circuit)
+        jobs[label] = overridden
     if not jobs:
         raise error("there is nothing to compare", help="pass one model or more")
     return jobs
 
 
-def _compiler_names(wanted: Sequence[str] | None) -> list[str]:
+def _compiler_names(wanted: Any) -> list[str]:
     others = sorted(set(targets.names()) - {*_EMITTERS}, key=lambda name: (name != "qiskit", name))
     known = [QBNN, *others]
-    for name in wanted or ():
+    if isinstance(wanted, str):
+        wanted = wanted.replace(",", " ").split()
+    listed = list(wanted) if isinstance(wanted, Iterable) else [] if wanted is None else [wanted]
+    for name in listed:
+        if not isinstance(name, str):
+            message = f"a compiler is given by its name, and not as a {type(name).__name__}"
+            raise error(message, help="pass a circuit of your own as `circuit=`")
         if name not in known:
             raise unknown("compiler", name, known)
-    return [name for name in known if not wanted or name in wanted]
-
-
-def _version(name: str, timeout: float) -> str | None:
-    if name == QBNN:
-        return metadata.version(QBNN)
-    try:
-        return isolated(max(timeout, PATIENCE), compiler_version, name)
-    except QbnnError as problem:
-        raise Stopped("missing", sentence(problem)) from None
+    return [name for name in known if not listed or name in listed]

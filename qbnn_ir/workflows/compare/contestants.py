@@ -1,97 +1,134 @@
 """The steps of a comparison. Each public function runs in a process of its own."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
+from importlib import metadata
 from typing import Any
 
 from qbnn_ir import targets
 from qbnn_ir.analysis.cost import Cost, cost
-from qbnn_ir.ir.nodes import Node, Oracle, Reflection, gate, seq
+from qbnn_ir.ir.nodes import gate, seq
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.usage import Usage
-from qbnn_ir.ir.validate import validate
-from qbnn_ir.ir.walk import rewrite
 from qbnn_ir.lower.basis import to_basis
-from qbnn_ir.model.circuit import Circuit
+from qbnn_ir.model.plan import SearchPlan
 from qbnn_ir.model.task import Task
 from qbnn_ir.options import Options
-from qbnn_ir.pipeline import compile_job
-from qbnn_ir.support.diagnostics import error
-from qbnn_ir.targets.routing.devices import estimated_success
-from qbnn_ir.targets.routing.router import route
-from qbnn_ir.workflows.circuits.parameters import bind
-from qbnn_ir.workflows.verify.probe import Probe, check_values
+from qbnn_ir.pipeline import Job, compile_job
+from qbnn_ir.support.diagnostics import QbnnError
+from qbnn_ir.targets.optimizing import Attempt, Goal, improvements, written_cx
+from qbnn_ir.targets.routing.destination import Destination
+from qbnn_ir.targets.symbols import bound
+from qbnn_ir.workflows.compare.probe import Probe, check_values
+from qbnn_ir.workflows.compare.result import QBNN
+from qbnn_ir.workflows.compiling.cost import check_something_is_marked, counted_plan
 from qbnn_ir.workflows.verify.result import Verdict
 
+MOST_CX = 1_000_000  # in the parts of a circuit that is to be checked or given to an SDK
 # An SDK loads much of itself on first use, which is no part of its compile time.
-_WARM_UP = Program("warm_up", 2, seq(gate("h", 0), gate("cx", 0, 1)))
+_WARM_UP = Program("warm_up", 2, seq(gate("h", 0), gate("cx", 0, 1)), weight_count=2)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A compiler's output, measured."""
+    """A circuit that takes part, and how it was made."""
 
     program: Program
+    setting: str
+    seconds: float = 0
+    version: str | None = None
+    values: Sequence[float] = ()  # for its parameters
+    plan: SearchPlan | None = None  # of a search that qbnn laid out
+    cut_short: str = ""  # why its compiler stopped before it had tried everything
+
+
+@dataclass(frozen=True)
+class Absent:
+    """A backend that cannot take part: its SDK is missing, or else it has no optimiser."""
+
+    problem: QbnnError | None = None
+
+
+@dataclass(frozen=True)
+class Judged:
     cost: Cost
-    seconds: float
-    estimated_success: float | None
+    routing_seconds: float
+    verdict: Verdict
 
 
-def compiler_version(name: str) -> str | None:
-    """None for a backend that has no optimiser."""
-    backend = targets.backend(name)
+def compile_with_qbnn(job: Job, options: Options, plan: SearchPlan | None, whole: bool) -> Entry:
+    """`whole` asks for the chance that a search succeeds."""
+    start = time.process_time()
+    compilation = compile_job(job, options, plan)
+    check_something_is_marked(compilation)
+    program = compilation.program
+    seconds = time.process_time() - start
+    if isinstance(job, Task):
+        plan = counted_plan(compilation) if whole else compilation.plan
+    setting = f"passes {', '.join(compilation.passes)}" if compilation.passes else "-O0"
+    return Entry(program, setting, seconds, metadata.version(QBNN), plan=plan)
+
+
+def compile_with_backend(
+    name: str, source: Entry, options: Options
+) -> Generator[Entry | Absent, None, None]:
+    """Each result that is the backend's best so far."""
+    try:
+        backend: Any = targets.backend(name)
+    except QbnnError as problem:
+        yield Absent(problem)
+        return
+
+    def only_setting(program: Program, goal: Goal) -> Iterator[Attempt]:
+        yield Attempt("optimize", backend.optimize(bound(program, goal.values), goal.seed))
+
     if not hasattr(backend, "optimize"):
-        return None
-    return str(backend.version()) if hasattr(backend, "version") else ""
+        yield Absent()
+        return
+    optimizer = getattr(backend, "attempts", only_setting)
+    version = str(backend.version()) if hasattr(backend, "version") else ""
+    next(optimizer(_WARM_UP, Goal()))
+    goal = Goal(options.seed, options.basis, options.objective, source.values)
+    start = time.process_time()
+    for setting, program in improvements(optimizer, source.program, goal):
+        yield Entry(program, setting, time.process_time() - start, version, plan=source.plan)
 
 
-def compile_with_qbnn(job: Task | Circuit, options: Options, probe: Probe | None) -> Entry:
-    values = (probe.params, probe.inputs) if probe else ()
-    return _measure(lambda: bind(compile_job(job, options), *values), options.device)
+def judge(subject: Task | Probe, entry: Entry, options: Options) -> Generator[Judged, None, None]:
+    """The counts, and then the same with a verdict. Routing comes first if it is yet to be done."""
+    program = to_basis(bound(entry.program, entry.values), options.basis)
+    seconds, success = 0.0, None
+    if options.device is not None:
+        destination = Destination(options)
+        if not program.layout:
+            destination.route(replace(_WARM_UP, weight_count=0))
+            start = time.process_time()
+            program = destination.route(program)
+            seconds = time.process_time() - start
+        success = destination.success(program)
+    # An allowance that a compiler leaves idle is not held against it.
+    counted = replace(
+        cost(program), qubits=len(Usage().of(program.body)), estimated_success=success
+    )
+    yield Judged(counted, seconds, Verdict(None, reason="it is too large to check"))
+    if written_cx(program) <= MOST_CX:
+        yield Judged(counted, seconds, _verdict(subject, program, entry.plan, options))
 
 
-def compile_with_backend(name: str, source: Program, options: Options) -> Entry:
-    """A search is handed over as its oracle and its diffuser, so that each can be verified."""
-    backend = targets.backend(name, "optimize")
-
-    def optimized(part: Node) -> Node:
-        result = backend.optimize(replace(source, body=part), options.seed)
-        if result.width > source.width:
-            raise error(f"it uses {result.width:,} qubits, and {source.width:,} are allowed")
-        validate(replace(source, body=result.body), lowered=True)
-        return result.body
-
-    def in_sections(node: Node) -> Node:
-        if isinstance(node, Oracle | Reflection):
-            return replace(node, body=optimized(node.body))
-        return node
-
-    def run() -> Program:
-        whole = not source.parts(Oracle)
-        body = optimized(source.body) if whole else rewrite(source.body, in_sections)
-        program = to_basis(replace(source, body=body), options.basis)
-        return program if options.device is None else route(program, options.device, options.seed)
-
-    backend.optimize(_WARM_UP, options.seed)
-    return _measure(run, options.device)
-
-
-def judge(subject: Task | Probe, program: Program, options: Options) -> Verdict:
-    if isinstance(subject, Probe):
-        return check_values(subject, program)
+def _verdict(
+    subject: Task | Probe, program: Program, plan: SearchPlan | None, options: Options
+) -> Verdict:
     from qbnn_ir.workflows.verify.command import verify_compilation
 
-    return verify_compilation(compile_job(subject, options), program)
+    try:
+        if isinstance(subject, Probe):
+            return check_values(subject, program)
+        return verify_compilation(compile_job(subject, options, plan), program)
+    except QbnnError as problem:
+        return Verdict(None, reason=sentence(problem))
 
 
-def _measure(compile: Callable[[], Program], device: Any) -> Entry:
-    if device is not None:
-        route(_WARM_UP, device)
-    start = time.perf_counter()
-    program = compile()
-    seconds = time.perf_counter() - start
-    # An allowance that a compiler leaves idle is not held against it.
-    counted = replace(cost(program), qubits=len(Usage().of(program.body)))
-    success = None if device is None else estimated_success(program, device)
-    return Entry(program, counted, seconds, success)
+def sentence(problem: QbnnError) -> str:
+    first = problem.diagnostics[0]
+    return "; ".join(filter(None, [first.message, first.help]))

@@ -1,35 +1,65 @@
 """The rows of a comparison for one model: who is given what, and what came of it."""
 
-from concurrent.futures import Executor, Future
+from collections.abc import Mapping
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 
+from qbnn_ir.ir.program import Program
 from qbnn_ir.lower.paper.oracle import paper_oracle
 from qbnn_ir.model.circuit import Circuit
+from qbnn_ir.model.plan import SearchPlan
 from qbnn_ir.model.task import Task
 from qbnn_ir.options import Options
-from qbnn_ir.support.diagnostics import QbnnError
-from qbnn_ir.support.subprocesses import Stopped, isolated
+from qbnn_ir.passes.registry import chosen_passes
+from qbnn_ir.support.diagnostics import QbnnError, error
+from qbnn_ir.support.subprocesses import Stopped
+from qbnn_ir.targets.optimizing import written_cx
 from qbnn_ir.targets.routing.devices import find_device, is_unsized
 from qbnn_ir.workflows.compare.contestants import (
+    MOST_CX,
+    Absent,
     Entry,
     compile_with_backend,
     compile_with_qbnn,
-    judge,
+    sentence,
 )
-from qbnn_ir.workflows.compare.result import PAPER, QBNN, Row
-from qbnn_ir.workflows.verify.probe import choose_probe
-from qbnn_ir.workflows.verify.result import Verdict
+from qbnn_ir.workflows.compare.own_circuits import as_oracle, as_search, examined, on_equal_terms
+from qbnn_ir.workflows.compare.probe import choose_probe, with_witnesses
+from qbnn_ir.workflows.compare.result import NONE, PAPER, QBNN, TEXTBOOK, Row
+from qbnn_ir.workflows.compare.runner import Runner
 
-PATIENCE = 60  # the least time limit of a step that is not a rival compiler's, in seconds
 _COUNTS = ("qubits", "gates", "cx", "two_qubit", "two_qubit_depth", "depth", "depth_is_exact", "t")
+# Rows are constants, equal rows are merged, neurons are adders, and one counter keeps the score.
+_TEXTBOOK_PASSES = ("counter-sharing", "dataset-folding", "popcount-thresholds")
+
+
+def _sources(job: Task | Circuit, ours: Options) -> dict[str, Options]:
+    """The options that give each source. The paper and the textbook know only the plain search."""
+    paper = replace(ours, optimize=0, passes=None, measured_uncompute=False)
+    if isinstance(job, Circuit):
+        return {PAPER: paper, QBNN: ours}
+    paper = replace(paper, search="plain")
+    textbook = replace(paper, passes=_TEXTBOOK_PASSES, method="counter")
+    return {PAPER: paper, TEXTBOOK: textbook, QBNN: ours}
 
 
 class Contest:
+    """Starts to build its sources in the pool. The user's circuits are checked first."""
+
     def __init__(
-        self, label: str, job: Task | Circuit, ours: Options, timeout: float, pool: Executor
+        self,
+        label: str,
+        job: Task | Circuit,
+        ours: Options,
+        circuits: Mapping[str, Program],
+        runner: Runner,
     ) -> None:
-        """Starts to build the two source circuits in the pool."""
-        self.label, self.job, self.timeout = label, job, timeout
+        if isinstance(job, Circuit) and not job.observables:
+            passes = [name for name in chosen_passes(ours, "circuit") if name != "light-cone"]
+            job, ours = with_witnesses(job, ours.seed), replace(ours, passes=passes)
+        self.label, self.job, self.runner = label, job, runner
         self.probe = choose_probe(job, ours.seed) if isinstance(job, Circuit) else None
         self.allowance = (
             job.qubit_count
@@ -38,71 +68,135 @@ class Contest:
         )
         if ours.device is not None:
             # A lattice without a size must be the same one for every compiler.
-            device = find_device(ours.device, self.allowance if is_unsized(ours.device) else 1)
+            widest = max([self.allowance, *(program.width for program in circuits.values())])
+            device = find_device(ours.device, widest if is_unsized(ours.device) else 1)
             self.allowance = min(self.allowance, len(device.qubits))
             ours = replace(ours, device=device)
-        paper = replace(ours, optimize=0, passes=None, measured_uncompute=False)
-        self.options = {PAPER: paper, QBNN: ours}
-        self.sources = {
-            QBNN: pool.submit(self._with_qbnn, replace(ours, device=None)),
-            # Multi-controlled gates stay whole: breaking them up is part of the contest.
-            PAPER: pool.submit(self._with_qbnn, replace(paper, device=None, basis="native")),
+        self.circuits = {
+            name: examined(job, name, program, ours, runner) for name, program in circuits.items()
         }
+        self.ours = on_equal_terms(job, ours, self.circuits.values())
+        self.options = _sources(job, self.ours)
+        self.sources: dict[str, Future[Entry]] = {}
+        for name in reversed(self.options):
+            # Multi-controlled gates stay whole: breaking them up is part of the contest.
+            basis = ours.basis if name == QBNN else "native"
+            unrouted = replace(self.options[name], device=None, basis=basis)
+            self.sources[name] = runner.pool.submit(self._with_qbnn, job, unrouted)
+        for name in self.circuits:
+            self.sources[name] = runner.pool.submit(self._given, name)
 
-    def row(self, compiler: str, source: str, version: Future[str | None]) -> Row | None:
+    @property
+    def is_whole(self) -> bool:
+        """Whether whole searches are compared, and not one iteration of each."""
+        return isinstance(self.job, Task) and self.ours.part == "all" and self.ours.iterations != 1
+
+    def check_options(self) -> None:
+        """Raises what qbnn's own compiler has against the model or the options."""
+        with suppress(Stopped):
+            self.sources[QBNN].result()
+
+    def pairs(self, compilers: list[str]) -> list[tuple[str, str]]:
+        """Each compiler with each source. A user's circuit is also counted as it stands."""
+        pairs = [(name, source) for name in compilers for source in (*self.options, *self.circuits)]
+        return pairs + [(NONE, source) for source in self.circuits]
+
+    def row(self, compiler: str, source: str) -> Row | None:
         """None for a backend that turns out not to be a compiler."""
         row = Row(self.label, compiler, source, "ok")
         try:
-            if version.result() is None:
-                return None
-            row = replace(row, version=version.result())
             entry = self._compile(compiler, source)
+            if isinstance(entry, Absent):
+                if entry.problem is None:
+                    return None
+                return replace(row, status="missing", detail=sentence(entry.problem))
+            options = self.options.get(source, self.ours)
+            judged = self.runner.judge(self.probe or self.job, entry, options)
         except Stopped as stop:
             return replace(row, status=stop.status, detail=stop.detail)
         except QbnnError as problem:
             if compiler == source == QBNN:
                 raise  # the model or the options are at fault
             return replace(row, status="failed", detail=sentence(problem))
-        verdict = self._judge(entry)
+        verdict, plan = judged.verdict, entry.plan
+        success, is_exact = verdict.success_probability, verdict.success_is_exact
+        if plan and plan.success is not None:
+            success, is_exact = plan.success, plan.exact
+        if not self.is_whole:
+            success = None
         return replace(
             row,
-            **{name: getattr(entry.cost, name) for name in _COUNTS},
-            estimated_success=entry.estimated_success,
-            seconds=float(f"{entry.seconds:.3g}"),
+            **{name: getattr(judged.cost, name) for name in _COUNTS},
+            estimated_success=judged.cost.estimated_success,
+            seconds=float(f"{entry.seconds + judged.routing_seconds:.3g}"),
+            version=entry.version,
             status="wrong" if verdict.ok is False else "ok",
             verified=verdict.ok,
-            exhaustive=verdict.exhaustive,
+            exhaustive=verdict.proved,
+            proved=verdict.proved,
             checked=verdict.checked,
             counterexample=verdict.counterexample,
             detail=verdict.reason,
+            setting=entry.setting,
+            best_so_far=bool(entry.cut_short),
+            stopped=entry.cut_short,
+            success_probability=success,
+            success_is_exact=None if success is None else is_exact,
+            cx_per_solution=round(judged.cost.cx / Fraction(success)) if success else None,
         )
 
-    def _with_qbnn(self, options: Options) -> Entry:
-        return isolated(self.timeout, compile_with_qbnn, self.job, options, self.probe)
+    def _given(self, name: str) -> Entry:
+        """A user's circuit, on the same terms as the other sources."""
+        own = self.circuits[name]
+        if isinstance(self.job, Circuit):
+            return self._symbolic(Entry(own.program, "as given"))
+        if not own.is_oracle:
+            if not self.is_whole and own.iterations not in (None, 1):
+                message = f"it is a search of {own.iterations:,} iterations, and the rest have 1"
+                raise error(message, help="use --iterations auto to compare whole searches")
+            return Entry(own.program, "as given")
+        oracle = as_oracle(self.job, own.program, self.ours)
+        if self.ours.part != "all":
+            return Entry(oracle, "as given")
+        plan = self.sources[TEXTBOOK].result().plan
+        assert plan is not None
+        return Entry(as_search(oracle, plan, self.ours), "as given, in the plain search", plan=plan)
 
-    def _compile(self, compiler: str, source: str) -> Entry:
-        options = self.options[source]
+    def _symbolic(self, entry: Entry) -> Entry:
+        if self.probe is None:
+            return entry
+        program, values = self.probe.linearised(entry.program)
+        return replace(entry, program=program, values=values)
+
+    def _with_qbnn(
+        self, job: Task | Circuit | Program, options: Options, plan: SearchPlan | None = None
+    ) -> Entry:
+        return self._symbolic(self.runner.own(compile_with_qbnn, job, options, plan, self.is_whole))
+
+    def _compile(self, compiler: str, source: str) -> Entry | Absent:
+        is_own = compiler == QBNN and source in self.options
+        try:
+            given = self.sources[source].result()
+        except Stopped as stop:
+            detail = stop.detail if is_own else f"while qbnn built its input: {stop.detail}"
+            raise Stopped(stop.status, detail) from None
+        if compiler == NONE or (is_own and (source != QBNN or self.ours.device is None)):
+            return given
+        if is_own:  # it chooses among its circuits by how they route
+            return self._with_qbnn(self.job, self.ours, given.plan)
         if compiler == QBNN:
-            is_built = source == QBNN and options.device is None
-            return self.sources[source].result() if is_built else self._with_qbnn(options)
+            program = self.circuits[source].program if self.probe else given.program
+            entry = self._with_qbnn(program, replace(self.ours, part="all", max_qubits=None))
+            return replace(entry, plan=given.plan)
+        if (size := written_cx(given.program)) > MOST_CX:
+            raise error(f"{size:,} CX are too many to give to a compiler: the limit is {MOST_CX:,}")
+        roomy = replace(given.program, width=max(given.program.width, self.allowance))
         try:
-            program = self.sources[source].result().program
+            found: Entry | Absent = self.runner.rival(
+                compile_with_backend, compiler, replace(given, program=roomy), self.ours
+            )
         except Stopped as stop:
-            raise Stopped(stop.status, f"while qbnn built its input: {stop.detail}") from None
-        program = replace(program, width=max(program.width, self.allowance))
-        return isolated(self.timeout, compile_with_backend, compiler, program, options)
-
-    def _judge(self, entry: Entry) -> Verdict:
-        """In another process than the compiler's, which therefore cannot sway it."""
-        limit, options = max(self.timeout, PATIENCE), self.options[QBNN]
-        try:
-            return isolated(limit, judge, self.probe or self.job, entry.program, options)
-        except Stopped as stop:
-            return Verdict(None, reason=f"the check did not finish: {stop.detail}")
-        except QbnnError as problem:
-            return Verdict(None, reason=sentence(problem))
-
-
-def sentence(problem: QbnnError) -> str:
-    first = problem.diagnostics[0]
-    return "; ".join(filter(None, [first.message, first.help]))
+            if not isinstance(stop.last, Entry):
+                raise
+            return replace(stop.last, cut_short=stop.detail)
+        return found
