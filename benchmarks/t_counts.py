@@ -48,7 +48,7 @@ def residue(task):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", nargs="*", choices=CASES, default=CASES)
-    parser.add_argument("--pyzx", nargs="*", choices=CASES, default=CASES[:3], help="it is slow")
+    parser.add_argument("--pyzx", nargs="*", choices=CASES, default=CASES[:2], help="it is slow")
     arguments = parser.parse_args()
     rows = []
     for name in arguments.cases:

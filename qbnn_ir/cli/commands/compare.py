@@ -27,6 +27,9 @@ def compare(
         list[Path] | None,
         _contest("Your own circuit, as one more source. May be repeated.", "FILE"),
     ] = None,
+    weights_at: Annotated[
+        str | None, _contest("Where its weights are, if not first.", "REGISTER|QUBITS")
+    ] = None,
     timeout: Annotated[
         float | None, _contest("When to take a compiler's best so far. Default: 6.", "SECONDS")
     ] = None,
@@ -49,7 +52,13 @@ def compare(
     inputs = [*(source for model in models for source in model.sources), *(circuit or ())]
     check_outputs([html, csv, markdown, plot], inputs)
     comparison = qbnn.compare(
-        models, compilers=compilers, circuit=circuit, timeout=timeout, workers=workers, **options
+        models,
+        compilers=compilers,
+        circuit=circuit,
+        weights_at=weights_at,
+        timeout=timeout,
+        workers=workers,
+        **options,
     )
     if csv:
         write_atomically(csv, comparison.as_csv())

@@ -34,6 +34,7 @@ def compare(
     *,
     compilers: Sequence[str] | None = None,
     circuit: Any = None,
+    weights_at: str | Sequence[int | str] | None = None,
     timeout: float | None = None,
     workers: int | None = None,
     **options: Unpack[CompileOptions],
@@ -48,6 +49,7 @@ def compare(
         compilers: Names such as "qbnn", "qiskit", "cirq", "tket" and "pyzx". Default: all.
         circuit: Your own circuit for the model: a file, QASM text or an SDK's object. It may
             also be a list of them, or a dictionary of them by name.
+        weights_at: The registers or qubits that hold its weights, if they do not come first.
         timeout: Seconds for each compiler on each circuit, after which its best so far is taken.
         workers: How many compilers run at once. Default: one for each core, up to 4.
         **options: As for `compile`.
@@ -70,6 +72,11 @@ def compare(
     circuits = read_circuits(circuit)
     if circuits and len(jobs) > 1:
         raise error("a circuit of your own is for one model", help="compare one file at a time")
+    if weights_at is not None and isinstance(job := next(iter(jobs.values())), Task):
+        from qbnn_ir.workflows.verify.flat import with_weights_at
+
+        kept = job.network.weight_count + settings.part.endswith("-oracle")
+        circuits = {name: with_weights_at(c, weights_at, kept) for name, c in circuits.items()}
 
     runner = Runner(ThreadPoolExecutor(workers), timeout, threading.Event())
     try:

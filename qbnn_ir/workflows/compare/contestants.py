@@ -12,17 +12,19 @@ from qbnn_ir.ir.nodes import gate, seq
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.usage import Usage
 from qbnn_ir.lower.basis import to_basis
+from qbnn_ir.lower.blocks import lower_blocks
+from qbnn_ir.lower.oracle_forms import controlled, flipping_a_bit
+from qbnn_ir.lower.search import lower_search
+from qbnn_ir.lower.textbook import textbook_oracle
 from qbnn_ir.model.plan import SearchPlan
 from qbnn_ir.model.task import Task
 from qbnn_ir.options import Options
 from qbnn_ir.pipeline import Job, compile_job
-from qbnn_ir.support.diagnostics import QbnnError
+from qbnn_ir.support.diagnostics import QbnnError, error
 from qbnn_ir.targets.optimizing import Attempt, Goal, improvements, written_cx
-from qbnn_ir.targets.routing.destination import Destination
 from qbnn_ir.targets.symbols import bound
 from qbnn_ir.workflows.compare.probe import Probe, check_values
 from qbnn_ir.workflows.compare.result import QBNN
-from qbnn_ir.workflows.compiling.cost import check_something_is_marked, counted_plan
 from qbnn_ir.workflows.verify.result import Verdict
 
 MOST_CX = 1_000_000  # in the parts of a circuit that is to be checked or given to an SDK
@@ -59,6 +61,8 @@ class Judged:
 
 def compile_with_qbnn(job: Job, options: Options, plan: SearchPlan | None, whole: bool) -> Entry:
     """`whole` asks for the chance that a search succeeds."""
+    from qbnn_ir.workflows.compiling.cost import check_something_is_marked, counted_plan
+
     start = time.process_time()
     compilation = compile_job(job, options, plan)
     check_something_is_marked(compilation)
@@ -68,6 +72,26 @@ def compile_with_qbnn(job: Job, options: Options, plan: SearchPlan | None, whole
         plan = counted_plan(compilation) if whole else compilation.plan
     setting = f"passes {', '.join(compilation.passes)}" if compilation.passes else "-O0"
     return Entry(program, setting, seconds, metadata.version(QBNN), plan=plan)
+
+
+def build_textbook(task: Task, options: Options, whole: bool) -> Entry:
+    from qbnn_ir.planning.plain import plan_plain
+    from qbnn_ir.workflows.compiling.cost import counted_plan
+
+    start = time.process_time()
+    program, plan = textbook_oracle(task), None
+    if options.part == "all":
+        plain = compile_job(task, options).job
+        assert isinstance(plain, Task)
+        plan = plan_plain(plain, options)
+        program = lower_blocks(lower_search(plan, [program]), options)
+    elif options.part != "oracle":
+        program = flipping_a_bit(program) if options.part == "bit-oracle" else controlled(program)
+    if program.width > (options.max_qubits or program.width):
+        raise error(f"{options.max_qubits:,} qubits are too few: it needs {program.width:,}")
+    seconds = time.process_time() - start
+    plan = counted_plan(compile_job(task, options, plan)) if whole else plan
+    return Entry(program, "as built", seconds, metadata.version(QBNN), plan=plan)
 
 
 def compile_with_backend(
@@ -100,6 +124,8 @@ def judge(subject: Task | Probe, entry: Entry, options: Options) -> Generator[Ju
     program = to_basis(bound(entry.program, entry.values), options.basis)
     seconds, success = 0.0, None
     if options.device is not None:
+        from qbnn_ir.targets.routing.destination import Destination
+
         destination = Destination(options)
         if not program.layout:
             destination.route(replace(_WARM_UP, weight_count=0))
@@ -119,12 +145,15 @@ def judge(subject: Task | Probe, entry: Entry, options: Options) -> Generator[Ju
 def _verdict(
     subject: Task | Probe, program: Program, plan: SearchPlan | None, options: Options
 ) -> Verdict:
-    from qbnn_ir.workflows.verify.command import verify_compilation
-
     try:
         if isinstance(subject, Probe):
             return check_values(subject, program)
-        return verify_compilation(compile_job(subject, options, plan), program)
+        from qbnn_ir.workflows.verify.command import verify_compilation
+        from qbnn_ir.workflows.verify.flat import misplaced_weights
+
+        verdict = verify_compilation(compile_job(subject, options, plan), program)
+        hint = "" if verdict.ok else misplaced_weights(program, subject.network.weight_count)
+        return replace(verdict, reason=verdict.reason + hint)
     except QbnnError as problem:
         return Verdict(None, reason=sentence(problem))
 

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from qbnn_ir.ir.program import Program
 from qbnn_ir.lower.paper.oracle import paper_oracle
+from qbnn_ir.lower.textbook import textbook_oracle
 from qbnn_ir.model.circuit import Circuit
 from qbnn_ir.model.plan import SearchPlan
 from qbnn_ir.model.task import Task
@@ -21,6 +22,7 @@ from qbnn_ir.workflows.compare.contestants import (
     MOST_CX,
     Absent,
     Entry,
+    build_textbook,
     compile_with_backend,
     compile_with_qbnn,
     sentence,
@@ -31,8 +33,6 @@ from qbnn_ir.workflows.compare.result import NONE, PAPER, QBNN, TEXTBOOK, Row
 from qbnn_ir.workflows.compare.runner import Runner
 
 _COUNTS = ("qubits", "gates", "cx", "two_qubit", "two_qubit_depth", "depth", "depth_is_exact", "t")
-# Rows are constants, equal rows are merged, neurons are adders, and one counter keeps the score.
-_TEXTBOOK_PASSES = ("counter-sharing", "dataset-folding", "popcount-thresholds")
 
 
 def _sources(job: Task | Circuit, ours: Options) -> dict[str, Options]:
@@ -41,8 +41,7 @@ def _sources(job: Task | Circuit, ours: Options) -> dict[str, Options]:
     if isinstance(job, Circuit):
         return {PAPER: paper, QBNN: ours}
     paper = replace(paper, search="plain")
-    textbook = replace(paper, passes=_TEXTBOOK_PASSES, method="counter")
-    return {PAPER: paper, TEXTBOOK: textbook, QBNN: ours}
+    return {PAPER: paper, TEXTBOOK: paper, QBNN: ours}
 
 
 class Contest:
@@ -68,7 +67,10 @@ class Contest:
         )
         if ours.device is not None:
             # A lattice without a size must be the same one for every compiler.
-            widest = max([self.allowance, *(program.width for program in circuits.values())])
+            widths = [program.width for program in circuits.values()]
+            if isinstance(job, Task) and is_unsized(ours.device) and not ours.max_qubits:
+                widths.append(textbook_oracle(job).width)
+            widest = max([self.allowance, *widths])
             device = find_device(ours.device, widest if is_unsized(ours.device) else 1)
             self.allowance = min(self.allowance, len(device.qubits))
             ours = replace(ours, device=device)
@@ -82,7 +84,8 @@ class Contest:
             # Multi-controlled gates stay whole: breaking them up is part of the contest.
             basis = ours.basis if name == QBNN else "native"
             unrouted = replace(self.options[name], device=None, basis=basis)
-            self.sources[name] = runner.pool.submit(self._with_qbnn, job, unrouted)
+            build = self._textbook if name == TEXTBOOK else self._with_qbnn
+            self.sources[name] = runner.pool.submit(build, job, unrouted)
         for name in self.circuits:
             self.sources[name] = runner.pool.submit(self._given, name)
 
@@ -172,6 +175,10 @@ class Contest:
         self, job: Task | Circuit | Program, options: Options, plan: SearchPlan | None = None
     ) -> Entry:
         return self._symbolic(self.runner.own(compile_with_qbnn, job, options, plan, self.is_whole))
+
+    def _textbook(self, job: Task | Circuit | Program, options: Options) -> Entry:
+        entry: Entry = self.runner.own(build_textbook, job, options, self.is_whole)
+        return entry
 
     def _compile(self, compiler: str, source: str) -> Entry | Absent:
         is_own = compiler == QBNN and source in self.options

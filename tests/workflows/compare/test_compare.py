@@ -29,9 +29,10 @@ def optimize(program, seed):
     "slow": """
 import time
 from qbnn_ir.targets.optimizing import Attempt
+from qbnn_ir.targets.symbols import bound
 def optimize(program, seed): ...
 def attempts(program, goal):
-    yield Attempt("nothing yet", program)
+    yield Attempt("nothing yet", bound(program, goal.values))
     time.sleep(600)
 """,
     "fatal": "import os\nos._exit(9)",
