@@ -41,6 +41,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         one_hot: The names or positions of columns whose numbers stand for categories, or "all".
         max_weights: The size of the default network. Each weight doubles the time to simulate.
         confidence: How sure to be that no weights do better on the training rows.
+        search: "plain" is the quicker to simulate, and "staged" takes fewer gates on a device.
         backend: Where the searches run, as in `qbnn.train`.
         random_state: Seeds the search.
 
@@ -64,6 +65,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         one_hot: Any = None,
         max_weights: int = 18,
         confidence: float = 0.999,
+        search: str = "plain",
         backend: Any = "native",
         random_state: Any = 0,
     ) -> None:
@@ -72,6 +74,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.one_hot = one_hot
         self.max_weights = max_weights
         self.confidence = confidence
+        self.search = search
         self.backend = backend
         self.random_state = random_state
 
@@ -88,7 +91,9 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows = self._binarised(inputs, indices, network, network.input_count if network else most)
         job = task(network or _argmax_network(rows.inputs.shape[1], count), rows, min_correct=0)
         seed = int(check_random_state(self.random_state).randint(2**31))
-        self.training_ = train(job, backend=self.backend, confidence=self.confidence, seed=seed)
+        self.training_ = train(
+            job, backend=self.backend, confidence=self.confidence, search=self.search, seed=seed
+        )
         self.weights_ = self.training_.weights
         self.task_ = replace(job, min_correct=self.training_.correct or 0)
         self._commonest = int(np.bincount(indices).argmax())

@@ -112,3 +112,8 @@ def test_an_argmax_numbers_the_classes_however_they_are_written(labels):
 def test_the_iris_example_holds_scikit_learns_measurements():
     measured = np.loadtxt(EXAMPLES / "iris.csv", delimiter=",", skiprows=1, usecols=range(4))
     assert (measured == load_iris().data).all()
+
+
+def test_yes_and_no_are_classes_for_a_circuit():
+    rows = qbnn.samples([0.1, 0.2, 0.3], ["Yes", "No", "yes"])
+    assert (rows.classes, rows.targets.ravel().tolist()) == (("No", "Yes"), [1, 0, 1])

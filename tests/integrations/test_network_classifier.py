@@ -6,15 +6,19 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import qbnn_ir as qbnn
 
 
-@parametrize_with_checks([qbnn.NetworkClassifier(max_weights=12, confidence=0.9)])
+@parametrize_with_checks([qbnn.NetworkClassifier(max_weights=4, confidence=0.5)])
 def test_scikit_learns_own_checks(estimator, check):
+    if check.func.__name__ == "check_classifiers_train":  # it asks for accuracy, which takes time
+        if "X_dtype" not in check.keywords:
+            pytest.skip("the same check runs on a read-only file of float32")
+        estimator = qbnn.NetworkClassifier(max_weights=9, confidence=0.9)
     check(estimator)
 
 
 def test_a_data_frame_names_the_inputs():
     pytest.importorskip("pandas")
     X, y = load_iris(return_X_y=True, as_frame=True)
-    fitted = qbnn.NetworkClassifier(max_weights=12).fit(X[::2], y[::2])
+    fitted = qbnn.NetworkClassifier(max_weights=9).fit(X[::2], y[::2])
     assert fitted.score(X[1::2], y[1::2]) > 0.85
     assert fitted.score(X[::2], y[::2]) == fitted.training_.correct / 75
     assert "petal" in str(qbnn.check(fitted.task_))

@@ -56,6 +56,15 @@ def has_words(column: Column) -> bool:
     return bool(words - TRUTH.keys()) and not any(is_number) and not any(is_ambiguous)
 
 
+def truth_classes(column: Column) -> list[str] | None:
+    """If every label is a word such as yes or no: the false one and the true one, as written."""
+    texts = column.distinct[0] if column.is_text else []
+    if not texts or any(text.casefold() not in TRUTH for text in texts):
+        return None
+    first = {TRUTH[text.casefold()]: text for text in reversed(texts)}
+    return [first.get(0, "no"), first.get(1, "yes")]
+
+
 def class_positions(column: Column, names: Iterable[str]) -> NDArray[np.intp]:
     """For each row, which of the names its label is, or -1.
 

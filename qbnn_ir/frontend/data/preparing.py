@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 
 from qbnn_ir.frontend.data.columns import Column
 from qbnn_ir.frontend.data.features import feature_values, fit_features
-from qbnn_ir.frontend.data.labels import class_positions, has_words, listed_classes, read_labels
+from qbnn_ir.frontend.data.labels import (
+    class_positions,
+    has_words,
+    listed_classes,
+    read_labels,
+    truth_classes,
+)
 from qbnn_ir.frontend.data.recipes import Recipe
 from qbnn_ir.frontend.data.selection import binned, most_informative
 from qbnn_ir.frontend.data.tables import Table
@@ -90,6 +96,8 @@ def label_values(
         raise error("class names need a single column of labels")
     feature, column = features[0], columns[features[0].column]
     is_real = any(feature.kind == "number" for feature in features)
+    if is_real and len(features) == 1 and classes is None:
+        classes = truth_classes(column)
     if len(features) > 1 or (is_real and classes is None and not has_words(column)):
         return Labels(feature_values(features, columns, float if is_real else np.uint8), {})
     if feature.kind == ">=":
