@@ -10,15 +10,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qbnn_ir.ir.controls import layer
+from qbnn_ir.ir.gates import SIGNS
 from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Oracle, Within, gate, seq
 from qbnn_ir.ir.program import Program
 from qbnn_ir.lower.paper.scoring import SCORED_EDGES
 from qbnn_ir.model.network import Network
 from qbnn_ir.model.task import Task
+
+_Row: TypeAlias = tuple[tuple[int, ...], tuple[int, ...]]  # inputs and label
 
 
 def textbook_oracle(task: Task) -> Program:
@@ -27,7 +32,7 @@ def textbook_oracle(task: Task) -> Program:
     sizes = [max(goal.total.bit_length(), 1) for goal in task.goals]
     *starts, scratch = accumulate(sizes, initial=network.weight_count)
     counters = [range(start, start + size) for start, size in zip(starts, sizes, strict=True)]
-    widths = []
+    widths: list[int] = []
 
     @cache
     def checker(label: tuple[int, ...]) -> tuple[Call, "_Logic", int]:
@@ -37,9 +42,7 @@ def textbook_oracle(task: Task) -> Program:
         widths.append(logic.free + max(sizes) - 1)
         return Call(definition, tuple(range(logic.free))), logic, is_right
 
-    points: dict[tuple[tuple[int, ...], ...], np.ndarray] = defaultdict(
-        lambda: np.zeros(len(sizes), int)
-    )
+    points: dict[_Row, NDArray[np.int64]] = defaultdict(lambda: np.zeros(len(sizes), np.int64))
     for row, (inputs, label) in enumerate(
         zip(data.inputs.tolist(), data.labels.tolist(), strict=True)
     ):
@@ -61,7 +64,7 @@ def textbook_oracle(task: Task) -> Program:
         final.at_least([(bit, 2**place) for place, bit in enumerate(counter)], goal.minimum)
         for counter, goal in zip(counters, task.goals, strict=True)
     ]
-    sign = gate(("z", "cz", "mcz")[min(len(flags), 3) - 1], *flags)
+    sign = gate(SIGNS[min(len(flags), 3) - 1], *flags)
     oracle = Oracle(Within(seq(*rows, seq(*final.gates)), sign), criterion=task.criterion)
     return Program(task.name, max([*widths, final.free]), oracle, network.weight_count)
 

@@ -5,14 +5,17 @@ qubits' bits, then whatever further phases `compute` leaves, its inverse takes b
 """
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
+from qbnn_ir.angles import ONE
+from qbnn_ir.ir.gates import GATES, base_matrix
 from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Within
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import children, definitions, descendants, map_children
-
-_DIAGONAL = frozenset(["z", "s", "sdg", "t", "tdg", "rz", "p", "cz", "cp", "crz", "mcz", "mcp"])
-_FLIPS = frozenset(["x", "y", "cx", "cy", "ccx", "rccx", "mcx"])
+from qbnn_ir.passes.gate_runs import commuting_letters
 
 
 def relax_toffolis(program: Program) -> Program:
@@ -50,8 +53,9 @@ class _Relaxer:
     def effect(self, node: Node) -> _Effect:
         if isinstance(node, Gate):
             name, qubits, _ = node
-            written = () if name in _DIAGONAL else qubits[-1:] if name in _FLIPS else qubits
-            return _Effect(frozenset(qubits), frozenset(written), name in _DIAGONAL | _FLIPS)
+            letters = zip(qubits, commuting_letters(name, len(qubits)), strict=True)
+            written = frozenset(qubit for qubit, letter in letters if letter != "Z")
+            return _Effect(frozenset(qubits), written, _permutes(name))
         if isinstance(node, Call):
             if node.definition not in self.effects:
                 self.effects[node.definition] = self.effect(node.definition.body)
@@ -70,3 +74,12 @@ class _Relaxer:
 def _commute(compute: _Effect, action: _Effect) -> bool:
     """Whether the action commutes with any phases that the computation could leave."""
     return compute.permutes and compute.touched.isdisjoint(action.written)
+
+
+@cache
+def _permutes(name: str) -> bool:
+    """Read off the gate table's matrix, at an angle that is in no way special."""
+    if GATES[name].base is None:
+        return False
+    base = base_matrix(Gate(name, (), (ONE,) * GATES[name].angle_count))
+    return bool(np.count_nonzero(base) == len(base))
