@@ -119,7 +119,9 @@ def compile_with_backend(
         yield Entry(program, setting, time.process_time() - start, version, plan=source.plan)
 
 
-def judge(subject: Task | Probe, entry: Entry, options: Options) -> Generator[Judged, None, None]:
+def judge(
+    subject: Task | Probe, entry: Entry, options: Options, most_cx: int = MOST_CX
+) -> Generator[Judged, None, None]:
     """The counts, and then the same with a verdict. Routing comes first if it is yet to be done."""
     program = to_basis(bound(entry.program, entry.values), options.basis)
     seconds, success = 0.0, None
@@ -138,7 +140,7 @@ def judge(subject: Task | Probe, entry: Entry, options: Options) -> Generator[Ju
         cost(program), qubits=len(Usage().of(program.body)), estimated_success=success
     )
     yield Judged(counted, seconds, Verdict(None, reason="it is too large to check"))
-    if written_cx(program) <= MOST_CX:
+    if written_cx(program) <= most_cx:
         yield Judged(counted, seconds, _verdict(subject, program, entry.plan, options))
 
 

@@ -44,6 +44,11 @@ def _sources(job: Task | Circuit, ours: Options) -> dict[str, Options]:
     return {PAPER: paper, TEXTBOOK: paper, QBNN: ours}
 
 
+def _most_cx(source: str) -> int:
+    """What SDKs make of the paper's multi-controlled gates is much slower to check."""
+    return MOST_CX // 5 if source == PAPER else MOST_CX
+
+
 class Contest:
     """Starts to build its sources in the pool. The user's circuits are checked first."""
 
@@ -114,7 +119,7 @@ class Contest:
                     return None
                 return replace(row, status="missing", detail=sentence(entry.problem))
             options = self.options.get(source, self.ours)
-            judged = self.runner.judge(self.probe or self.job, entry, options)
+            judged = self.runner.judge(self.probe or self.job, entry, options, _most_cx(source))
         except Stopped as stop:
             return replace(row, status=stop.status, detail=stop.detail)
         except QbnnError as problem:
@@ -195,8 +200,8 @@ class Contest:
             program = self.circuits[source].program if self.probe else given.program
             entry = self._with_qbnn(program, replace(self.ours, part="all", max_qubits=None))
             return replace(entry, plan=given.plan)
-        if (size := written_cx(given.program)) > MOST_CX:
-            raise error(f"{size:,} CX are too many to give to a compiler: the limit is {MOST_CX:,}")
+        if written_cx(given.program) > (most := _most_cx(source)):
+            raise error(f"a source of over {most:,} CX is not given to other compilers")
         roomy = replace(given.program, width=max(given.program.width, self.allowance))
         try:
             found: Entry | Absent = self.runner.rival(
