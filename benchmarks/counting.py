@@ -34,7 +34,11 @@ def exact_counts(seed):
 
 
 def large_estimate(seed):
-    count, seconds = timed(qbnn.count, dense_task((21, 5, 1), 300, 30, seed))
+    try:
+        count, seconds = timed(qbnn.count, dense_task((21, 5, 1), 300, 30, seed))
+    except qbnn.QbnnError as refusal:
+        print(f"21-5-1, 300 rows, 30 wrong: {refusal}\n")
+        return
     error = count.standard_error / count.marked
     print(f"21-5-1, 300 rows, 30 wrong: {count.marked:.3g} +-{error:.1%} in {seconds} s", end=" ")
     print("(target +-10% in 30 s)\n")

@@ -94,7 +94,9 @@ def seconds_per_move(task: FoldedTask) -> float:
     """A rough forecast that is the same on every run."""
     readers = sum(len(neuron.positions) for neuron in task.neurons) / task.weight_count
     edges = sum(len(neuron.edges) + 3 for neuron in task.neurons if neuron.edges)
-    return 4e-8 + 2e-9 * (task.row_count // 64 + 1) * (3 * readers + edges + len(task.neurons))
+    # Weights of the first layer that no other neuron reads are cheap, as they are visited together.
+    steps = 3 * readers + len(task.neurons) + edges if readers > 1 else 2 + edges / 3
+    return 3e-8 + 2e-9 * (task.row_count // 64 + 1) * steps
 
 
 def _schedule(task: FoldedTask) -> Iterator[tuple[bool, NDArray[np.float64], int]]:

@@ -189,7 +189,7 @@ def _search(
         largest = bearable[after] - sizes[ballot] * (left - 1)
         for w in range(words):
             critical[w] = lost_after[after, 1, w] & ~lost_after[after, 0, w]
-        low, high = at[level], counts[level]
+        low, high = at[level], counts[level] if sizes[ballot] <= largest else at[level]
         while low < high:
             middle = (low + high) // 2
             low, high = (

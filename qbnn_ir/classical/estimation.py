@@ -30,12 +30,12 @@ ESTIMATED_WEIGHTS = Limit(
     "weights to estimate a count for", 1_000, "write `solutions = N` in the train block"
 )
 TRUSTED_ERROR = 0.15
-_WANTED_ERROR = 0.04
+_WANTED_ERROR = 0.05
 _RUNS = 16
 _WALKERS = 256  # in the first round; so many of each population are kept for the sample
 _KEPT_SHARE = 0.85  # of a population's effective size, at each step
 _COLDEST = 12.0  # a rise of one point is then accepted once in 160,000 moves
-_MOST_SECONDS = 20  # for a round, as forecast from its moves
+_MOST_SECONDS = 28  # as forecast from the moves
 _MIXING_MOVES = 64
 
 
@@ -93,11 +93,19 @@ class _Run(NamedTuple):
 
 
 def estimate(task: FoldedTask, seed: int = 0) -> Estimate:
-    """Spends four times more in each round, until the error is small or the work is spent."""
-    found, growth = first_estimate(task, seed), 1
-    while found.relative_error > _WANTED_ERROR and 4 * found.seconds < _MOST_SECONDS:
-        growth *= 2
-        found = _round(task, found.betas, growth, np.random.default_rng([seed, growth]))
+    """Runs larger rounds, until the error is small or the time is spent.
+
+    A round of growth g has g times the walkers, and each makes g times the moves.
+    """
+    first = found = first_estimate(task, seed)
+    growth, left = 1, _MOST_SECONDS - first.seconds
+    while found.relative_error > _WANTED_ERROR:
+        affordable = math.isqrt(int(max(left, 0) / max(first.seconds, 1e-3)))
+        if affordable <= growth:
+            break
+        growth = math.ceil(min(growth * found.relative_error / _WANTED_ERROR, affordable))
+        found = _round(task, first.betas, growth, np.random.default_rng([seed, growth]))
+        left -= found.seconds
     return found
 
 

@@ -199,7 +199,11 @@ def _ballots(
                 return None
     wrong, settings, kind_of = (np.concatenate(column) for column in zip(*parts, strict=True))
     sizes = np.bitwise_count(wrong) @ worth
-    order = np.lexsort((*wrong.T, kind_of, sizes))
+    # A hash brings equal ballots together. One that stays apart is only searched twice.
+    hashes = (wrong ^ wrong >> np.uint64(32)) @ _odd_numbers(len(worth)) + (kind_of << 40).view(
+        np.uint64
+    )
+    order = np.argsort(sizes << 31 | (hashes >> np.uint64(33)).view(np.int64))
     wrong, kind_of, fresh = wrong[order], kind_of[order], np.ones(len(order), bool)
     fresh[1:] = (wrong[1:] != wrong[:-1]).any(axis=1) | (kind_of[1:] != kind_of[:-1])
     starts = np.flatnonzero(fresh)
@@ -208,6 +212,10 @@ def _ballots(
     return Ballots(wrong, by_row(wrong), sizes[order[starts]], times, kind_of[starts]), settings[
         order
     ]
+
+
+def _odd_numbers(count: int) -> Words:
+    return np.random.default_rng(0).integers(0, 2**64, count, np.uint64) | np.uint64(1)
 
 
 def _products(voter: _Voter, rows: NDArray[np.intp]) -> Iterator[tuple[NDArray[np.int64], Words]]:
