@@ -132,9 +132,7 @@ class Machine:
 
     def _simulated(self, task: Task, stages: tuple[Stage, ...]) -> str | None:
         if stages[-1].criterion == task.criterion and not self.marked(task.min_correct).marked:
-            # No circuit can give a better string, so the filters need not be run.
-            self._confirm(task.criterion)
-            return None
+            return None  # no circuit can give a better string, so none need be simulated
         criteria = tuple(stage.criterion for stage in stages)
         patterns, method = self._patterns(task.min_correct, criteria)
         self.methods[method] = patterns.exact
@@ -145,10 +143,6 @@ class Machine:
             )
         (shots,) = Distribution(patterns, chances, method).measure(1, self.random).values()
         return next(iter(shots))
-
-    def _confirm(self, criterion: Criterion) -> None:
-        """Check the compiled oracle against the model, as simulating it would have."""
-        self._patterns(criterion.minimums[0], (criterion,))
 
     def _count_patterns(self, score: int, criteria: tuple[Criterion, ...]) -> tuple[Patterns, str]:
         task, scheduler = replace(self.task, min_correct=score), self.options.scheduler
@@ -181,7 +175,7 @@ class Machine:
         sample = self._sample()
         members = scoring.passes(marker(task).task, sample.strings)
         share, error = sample.share_of(members)
-        marked = max(round(share * 2.0**self._weights), 1)
+        marked = max(round(min(share, 1) * 2.0**self._weights), 1)
         draw = partial(sample.draw, members)
         rough = Count(marked, False, marked * error, ESTIMATE, draw) if share else None
         if rough and error <= _SAMPLE_ERROR:
