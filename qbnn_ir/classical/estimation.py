@@ -36,6 +36,7 @@ _WALKERS = 256  # in the first round; so many of each population are kept for th
 _KEPT_SHARE = 0.85  # of a population's effective size, at each step
 _COLDEST = 12.0  # a rise of one point is then accepted once in 160,000 moves
 _MOST_SECONDS = 28  # as forecast from the moves
+_LAST_CHANCE = 3  # times that again, for an estimate that would only just be refused
 _MIXING_MOVES = 64
 
 
@@ -100,7 +101,9 @@ def estimate(task: FoldedTask, seed: int = 0) -> Estimate:
     first = found = first_estimate(task, seed)
     growth, left = 1, _MOST_SECONDS - first.seconds
     while found.relative_error > _WANTED_ERROR:
-        affordable = math.isqrt(int(max(left, 0) / max(first.seconds, 1e-3)))
+        is_near_trust = TRUSTED_ERROR < found.relative_error < 2 * TRUSTED_ERROR and growth > 1
+        seconds = left + _LAST_CHANCE * _MOST_SECONDS * is_near_trust
+        affordable = math.isqrt(int(max(seconds, 0) / max(first.seconds, 1e-3)))
         if affordable <= growth:
             break
         growth = math.ceil(min(growth * found.relative_error / _WANTED_ERROR, affordable))

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _DIRECT_WEIGHTS = 18
 _DIRECT_SECONDS = 0.3  # what loading a kernel takes
+_MANY_ROWS = 2000
 _KEPT_WEIGHTS = 26  # 8 MB of marks
 
 
@@ -33,7 +34,7 @@ class ModelMarker:
     task: FoldedTask
     _kept: dict[tuple[int, int], Words] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def seconds(self) -> float:
         return seconds_per_string(self.task)
 
@@ -54,7 +55,7 @@ class ModelMarker:
         """Whether NumPy would finish before a kernel had loaded."""
         task = self.task
         terms = sum(len(neuron.positions) + len(neuron.edges) + 4 for neuron in task.neurons)
-        work = task.rows_to_reject * terms << task.weight_count
+        work = _rows_to_reject(task) * terms << task.weight_count
         small = task.weight_count <= _DIRECT_WEIGHTS and work < _DIRECT_SECONDS / 2e-10
         return small or task.weight_count <= 14
 
@@ -95,7 +96,7 @@ def _marker(
 def seconds_per_string(task: FoldedTask) -> float:
     """A rough forecast that is the same on every run, for choosing between methods."""
     steps = sum(3 + len(neuron.edges) ** 2 for neuron in task.neurons)
-    return 2e-12 * task.rows_to_reject * (steps + 2 * int(task.slacks[0]).bit_length())
+    return 2e-12 * _rows_to_reject(task) * (steps + 2 * int(task.slacks[0]).bit_length())
 
 
 def strings_per_second(task: Task, seconds: float = 0.2) -> float:
@@ -112,6 +113,16 @@ def strings_per_second(task: Task, seconds: float = 0.2) -> float:
         if elapsed < seconds / 100:
             batch *= 2
     return (swept << LANE_BITS) / elapsed
+
+
+def _rows_to_reject(task: FoldedTask) -> int:
+    """About how many rows it takes to reject a block. Among many, few may tell strings apart."""
+    total, wrong_share = max(int(task.points[0].sum()), 1), 0.5
+    if task.row_count > _MANY_ROWS:
+        guesses = np.random.default_rng(0).integers(0, 2, (64, task.weight_count), np.uint8)
+        wrong_share = max(scoring.lost_points(task, guesses)[0].mean(), 1) / total
+    allowed = max(int(task.slacks[0]), 0) * task.row_count / total
+    return min(task.row_count, int((1.5 * allowed + 6) / wrong_share))
 
 
 def _every_slice(weight_count: int) -> Words:

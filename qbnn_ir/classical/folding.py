@@ -53,12 +53,6 @@ class FoldedTask:
     def row_count(self) -> int:
         return int(self.points.shape[1])
 
-    @property
-    def rows_to_reject(self) -> int:
-        """About how many rows it takes to reject a block of random strings."""
-        mean_points = self.points[0].mean() if self.row_count else 1
-        return min(self.row_count, int(3 * max(self.slacks[0], 0) / max(mean_points, 1)) + 12)
-
     def renumbered(self, kept: Sequence[int], places: Sequence[int], width: int) -> "FoldedTask":
         """With only these neurons, on strings of `width` in which weight `i` is at `places[i]`."""
         moved, numbers = np.array([*places, FIXED]), {old: new for new, old in enumerate(kept)}

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 Slice: TypeAlias = Any
-_Step: TypeAlias = tuple[Callable[[Slice, Slice], Slice], int, int]
+_Operation: TypeAlias = tuple[Callable[[Slice, Slice], Slice], int, int]
 
 
 @cache
@@ -33,11 +33,11 @@ def look_up(table: int, inputs: Sequence[Slice], one: Slice) -> Slice:
 
 
 @lru_cache(maxsize=1 << 14)
-def _recipe(table: int, count: int) -> tuple[list[_Step], int]:
+def _recipe(table: int, count: int) -> tuple[list[_Operation], int]:
     """Steps that compute a table, splitting on one input after another."""
     inputs, one = variables(count)
     places = {value: place for place, value in enumerate((one, *inputs))}
-    steps: list[_Step] = []
+    steps: list[_Operation] = []
 
     def step(combine: Callable[[int, int], int], left: int, right: int) -> int:
         value = combine(left, right)

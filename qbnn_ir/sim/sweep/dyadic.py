@@ -13,7 +13,7 @@ from qbnn_ir.support.diagnostics import error
 WHOLE = 1 << 96
 _MASK = 2 * WHOLE - 1
 
-Term: TypeAlias = tuple[Slice, int]  # an amount, for the strings whose bit is 1
+Addend: TypeAlias = tuple[Slice, int]  # an amount, for the strings whose bit is 1
 _Columns: TypeAlias = dict[int, tuple[Slice, ...]]  # at most two bits for each power of two
 
 
@@ -35,7 +35,7 @@ class Dyadic(NamedTuple):
     def of(cls, bit: Slice, one: Slice) -> "Dyadic":
         return cls(one, {WHOLE: (bit,)})
 
-    def plus(self, terms: Iterable[Term], constant: int = 0) -> "Dyadic":
+    def plus(self, terms: Iterable[Addend], constant: int = 0) -> "Dyadic":
         columns = self.columns.copy()
         for bit, amount in terms:
             if (-amount & _MASK).bit_count() < (amount & _MASK).bit_count():

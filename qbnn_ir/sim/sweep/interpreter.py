@@ -14,22 +14,25 @@ from typing import Any, NamedTuple, TypeAlias
 from qbnn_ir.angles import PI, Angle, Number, show
 from qbnn_ir.ir.arithmetic import Lookup, Turn
 from qbnn_ir.ir.blocks import Qft
-from qbnn_ir.ir.gates import GATES, decompose
-from qbnn_ir.ir.nodes import Call, Gate, Node, Oracle, Repeat, Section, Seq, Within
+from qbnn_ir.ir.gates import FLIPS, GATES, decompose
+from qbnn_ir.ir.nodes import Call, Definition, Gate, Node, Oracle, Repeat, Section, Seq, Within
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.usage import Usage
 from qbnn_ir.ir.walk import children, inverse
 from qbnn_ir.sim.sweep.bitslice import Slice, look_up, variables
-from qbnn_ir.sim.sweep.dyadic import WHOLE, Dyadic, Term, fixed_point
+from qbnn_ir.sim.sweep.dyadic import WHOLE, Addend, Dyadic, fixed_point
 from qbnn_ir.support.diagnostics import QbnnError, error
+from qbnn_ir.support.limits import Limit
 
-_FLIPS = {"x", "cx", "ccx", "mcx"}
 _PHASES = {
     **dict.fromkeys(("z", "cz", "mcz"), PI),
     "s": PI / 2, "sdg": -PI / 2, "t": PI / 4, "tdg": -PI / 4,
     **dict.fromkeys(("p", "cp", "mcp"), None),  # by the gate's own angle
 }  # fmt: skip
 _TABULATED_CONTROLS = 8
+SIMULATED_GATES = Limit(
+    "gates in an oracle to simulate", 20_000_000, "leave out -O0, or use `qbnn cost`"
+)
 
 
 class Marking(NamedTuple):
@@ -57,6 +60,7 @@ def run_oracle(logic: Program, weights: Sequence[Slice], one: Slice) -> Marking:
     oracle = next(iter(logic.parts(Oracle)), None)
     if oracle is None:
         raise _beyond_reach("a program with no oracle")
+    SIMULATED_GATES.check(_size(oracle.body, {}))
     machine = _Machine(one)
     start = [*weights, *[one ^ one] * (logic.width - len(weights))]
     state = start.copy()
@@ -64,6 +68,18 @@ def run_oracle(logic: Program, weights: Sequence[Slice], one: Slice) -> Marking:
     for before, after in zip(start, state, strict=True):
         machine.faults |= before ^ machine.bit(after)
     return machine.marking()
+
+
+def _size(node: Node, known: dict[Definition, int]) -> int:
+    """The gates and blocks that running it takes, found without unrolling."""
+    if isinstance(node, Call):
+        if node.definition not in known:
+            known[node.definition] = _size(node.definition.body, known)
+        return known[node.definition]
+    if type(node) is Gate:
+        return 1
+    inside = max(sum(_size(child, known) for child in children(node)), 1)
+    return inside * node.count if isinstance(node, Repeat) else inside
 
 
 class _Machine:
@@ -123,7 +139,7 @@ class _Machine:
     def gate(self, gate: Gate, state: _State) -> None:
         name, qubits, angles = gate
         target = state[qubits[-1]]
-        if name in _FLIPS:
+        if name in FLIPS:
             flips = self.all_of(qubits[:-1], state)
             if type(target) is _Phased:
                 self.add_phase(flips & self.whole(target.angle), PI)  # kickback from minus
@@ -141,7 +157,7 @@ class _Machine:
         elif name == "h":
             state[qubits[0]] = _Phased(Dyadic.of(self.bit(target), self.one))
         elif GATES[name].decomposition:
-            for part in decompose(gate, lambda part: part.name in _FLIPS or part.name in _PHASES):
+            for part in decompose(gate, lambda part: part.name in FLIPS or part.name in _PHASES):
                 self.gate(part, state)
         else:
             raise _beyond_reach(f"the gate {name} in an oracle")
@@ -186,7 +202,7 @@ class _Machine:
         angle = angle.plus(self.terms(turn, state), fixed_point(turn.constant))
         state[turn.target] = self.whole(angle) if turn.to_bit else _Turned(angle)
 
-    def terms(self, turn: Turn, state: _State) -> list[Term]:
+    def terms(self, turn: Turn, state: _State) -> list[Addend]:
         """Many parities of a few controls are cheaper to look up than to add."""
         bits = {q: self.bit(state[q]) for controls, _ in turn.terms for q in controls}
         if len(bits) > _TABULATED_CONTROLS or len(bits) >= len(turn.terms):
@@ -235,7 +251,7 @@ _HANDLERS: dict[type, Callable[[_Machine, Any, _State], None]] = {
 _Parities: TypeAlias = tuple[tuple[tuple[int, ...], Fraction], ...]
 
 
-def _parities(terms: _Parities, bits: dict[int, Slice], zero: Slice) -> list[Term]:
+def _parities(terms: _Parities, bits: dict[int, Slice], zero: Slice) -> list[Addend]:
     return [
         (reduce(operator.xor, [bits[q] for q in controls], zero), fixed_point(amount))
         for controls, amount in terms
@@ -243,7 +259,7 @@ def _parities(terms: _Parities, bits: dict[int, Slice], zero: Slice) -> list[Ter
 
 
 @lru_cache(maxsize=1 << 14)
-def _tables(terms: _Parities) -> list[Term]:
+def _tables(terms: _Parities) -> list[Addend]:
     """The same sum as a few truth tables over the controls, in order of first appearance."""
     qubits = dict.fromkeys(q for controls, _ in terms for q in controls)
     inputs, one = variables(len(qubits))

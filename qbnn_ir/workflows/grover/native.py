@@ -14,6 +14,7 @@ from qbnn_ir.classical.counting import SWEEP, count_strings
 from qbnn_ir.classical.estimation import first_estimate
 from qbnn_ir.classical.exhaustive import ModelMarker, marker, sweep_model
 from qbnn_ir.classical.patterns import Patterns, sampled_patterns
+from qbnn_ir.model.dataset import distinct_rows
 from qbnn_ir.model.task import Criterion, Task
 from qbnn_ir.pipeline import Compilation
 from qbnn_ir.sim.grover import pattern_chances
@@ -21,7 +22,7 @@ from qbnn_ir.sim.sweep.marked import oracle_markers
 from qbnn_ir.sim.sweep.patterns import sweep_patterns
 from qbnn_ir.support.deadline import check_deadline, seconds_left
 from qbnn_ir.support.diagnostics import error
-from qbnn_ir.support.limits import SWEPT_WEIGHTS
+from qbnn_ir.support.limits import SWEPT_WEIGHTS, Limit
 
 if TYPE_CHECKING:
     from qbnn_ir.workflows.verify.result import Verdict
@@ -29,6 +30,12 @@ if TYPE_CHECKING:
 CIRCUIT_SWEEP = "sweep of the compiled oracles"
 PROOF_SECONDS = 120.0
 _SWEPT_UNPROVED = 8  # seconds, as forecast: past this a proof and the model are likely quicker
+
+SIMULATED_PRODUCTS = Limit(
+    "distinct rows times connections to simulate",
+    2_000_000,
+    "use fewer rows; `qbnn count` and `qbnn train` need no circuit for a model this large",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +92,12 @@ def simulate(task: Task, compilation: Compilation) -> Distribution:
         )
     patterns, method = _from_model(task, criteria, compilation.options.seed)
     return Distribution(patterns, pattern_chances(logic, patterns.counts), model_method(method))
+
+
+def products(task: Task) -> int:
+    """What the size of an oracle grows with, known before it is compiled."""
+    connections = sum(len(neuron.inputs) for neuron in task.network.neurons if neuron.positions)
+    return connections * len(distinct_rows(task.dataset.inputs))
 
 
 def proof(compilation: Compilation, seconds: float = PROOF_SECONDS) -> "Verdict":

@@ -12,6 +12,7 @@ from qbnn_ir.model.task import Task
 from qbnn_ir.pipeline import Compilation
 from qbnn_ir.support.checks import whole
 from qbnn_ir.support.diagnostics import error
+from qbnn_ir.workflows.grover.native import SIMULATED_PRODUCTS, products
 from qbnn_ir.workflows.grover.run_result import SearchResult, Solution
 from qbnn_ir.workflows.grover.sampler import (
     NATIVE,
@@ -46,6 +47,7 @@ def run_search(
     top = whole("top", top, 0, MOST_LISTED)
     random = np.random.default_rng(options.seed if seed is None else whole("seed", seed, 0))
     check_backend(backend)
+    SIMULATED_PRODUCTS.check(products(task), task.span)
 
     is_counted = task.iterations is None and task.solutions is None
     if is_counted:

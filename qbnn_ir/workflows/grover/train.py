@@ -23,6 +23,7 @@ from qbnn_ir.support.interrupts import Interrupted
 from qbnn_ir.support.limits import Limit
 from qbnn_ir.workflows.grover.ascent import Ascent
 from qbnn_ir.workflows.grover.machine import CannotSimulate, Machine
+from qbnn_ir.workflows.grover.native import SIMULATED_PRODUCTS, products
 from qbnn_ir.workflows.grover.sampler import NATIVE, check_backend, is_noisy, suited
 from qbnn_ir.workflows.grover.train_result import Rival, Training
 from qbnn_ir.workflows.scoring.evaluate import evaluate
@@ -148,6 +149,8 @@ def _check_reach(machine: Machine) -> None:
     task = machine.task
     if task.network.weight_count > TRAINED_WEIGHTS.most:
         raise CannotSimulate(f"it has more than {TRAINED_WEIGHTS.most} weights")
+    if products(task) > SIMULATED_PRODUCTS.most:
+        raise CannotSimulate("it has too many rows and connections")
     if task.network.weight_count > QUICKLY_SWEPT_WEIGHTS:
         best = anneal(task, evaluations=_moves(task, _GLANCE), seed=machine.options.seed).correct
         machine.marked(0 if best is None else min(best + 1, task.dataset.total))

@@ -212,6 +212,20 @@ def test_bad_usage(cli, arguments, cause):
     assert cause in outcome.err
 
 
+@pytest.mark.parametrize(
+    ("inputs", "rows", "flags", "cause"),
+    [(17, "else -> 0", [], "rows times connections"), (26, "", ["-O0"], "gates in an oracle")],
+)
+def test_a_search_too_large_to_simulate_is_refused_first(cli, tmp_path, inputs, rows, flags, cause):
+    network = f"network n {{\ninput x[{inputs}]\noutput y = neuron(x)\n}}"
+    dataset = f"dataset d {{\n{'1' * inputs} -> 1\n{'01' * 13 if not rows else ''}"
+    dataset += f"{rows or ' -> 0'}\n}}"
+    (file := tmp_path / "m.qbnn").write_text(f"{network}\n{dataset}\ntrain n on d")
+    outcome = cli("run", file, *flags)
+    assert outcome.status == 2
+    assert cause in outcome.err
+
+
 def test_a_small_search_loads_no_heavy_library():
     code = (
         f"import sys, qbnn_ir as qbnn; qbnn.compile(qbnn.load({str(EDGE)!r})).run();"
