@@ -190,6 +190,8 @@ class Compilation:
         """For a plan of one stage, the best oracle and the candidate that holds it."""
         oracles, tried = self.oracles(plan.stages[0].criterion), []
         effort = _EFFORT.get(self.options.objective, _EFFORT["cx"])
+        if self.options.max_qubits and self.options.objective != "depth":
+            effort *= 4  # so that a larger budget, which adds candidates, crowds none out
         for oracle in oracles:
             candidate = _Candidate(self, lower_search(plan, [oracle]) if self.is_search else oracle)
             tried.append((oracle, candidate))

@@ -23,6 +23,7 @@ _SMALL_SURVIVAL, _LARGE_SURVIVAL = 0.45, 0.8  # the least chance that a solution
 # What is left of a string's weight after a wrong row, so that the sample never runs out.
 _FADE, _NOISY_FADE = 0.02, 0.3
 _PAIR_PRODUCTS = 600_000_000  # strings times pairs of rows
+_PRICED_ROWS = 4
 _TRIALS = 400  # imagined solutions, to see how many points a filter must allow
 
 
@@ -50,7 +51,7 @@ class FilterSource:
         size = self.sample.wrong.shape[1]
         self._chances = np.full(size, 1 / size)  # of each sampled string, after those stages
         self._risks = self.sample.risks.copy()
-        self._row_price = 0.0
+        self._prices: list[float] = []  # of filters of one row, two rows, and so on
 
     def offer(self) -> Filter | None:
         """The next filter, or None when the full oracle would cost little more."""
@@ -82,10 +83,9 @@ class FilterSource:
     def _small(self) -> Filter | None:
         """The rows and iterations that give the least cost for the amplitude that they gain."""
         order = self._greedy(min(_MOST_SMALL_ROWS, len(self.sample.rows)), self._pair(), _FADE)
-        if not self._row_price:
-            self._row_price = self.price(self._filter(order[:4], 0).criterion) / (
-                len(order[:4]) + 1
-            )
+        if not self._prices:
+            sizes = range(1, _PRICED_ROWS + 1)
+            self._prices = [self.price(self._filter(order[:size], 0).criterion) for size in sizes]
         shares = np.cumprod(1 - self.sample.wrong[order], axis=0) @ self._chances
         survivals = np.cumprod(1 - self._risks[order])
         options = []
@@ -96,7 +96,7 @@ class FilterSource:
                 gain = math.sqrt(amplified(share, iterations) / share) if share else 0
                 if gain > 1.2:
                     # The later stages come to about 0.7 of one that is half as large again.
-                    later = 0.7 * (1.5 * self._row_price * (size + 1) + self.diffuser)
+                    later = 0.7 * (1.5 * self._price(max(size, 3)) + self.diffuser)
                     cost = (self._total(iterations, size) + later) / gain / survival**0.25
                     options.append((cost, size, iterations))
         if not options:
@@ -105,8 +105,12 @@ class FilterSource:
         return self._filter(order[:size], 0, iterations)
 
     def _total(self, iterations: int, rows: int) -> float:
-        own = self._row_price * (rows + 1) + self.diffuser
+        own = self._price(rows) + self.diffuser
         return (2 * iterations + 1) * self._spent + iterations * own
+
+    def _price(self, rows: int) -> float:
+        """The smallest filters have constructions of their own. Past them each row adds alike."""
+        return self._prices[min(rows, _PRICED_ROWS) - 1] * max((rows + 1) / (_PRICED_ROWS + 1), 1)
 
     def _pair(self) -> list[int]:
         """The two rows to start from. Alone, every row rejects about half of the strings."""
