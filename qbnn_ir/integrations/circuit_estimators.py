@@ -121,7 +121,8 @@ class CircuitClassifier(ClassifierMixin, _CircuitEstimator):  # type: ignore[mis
         if len(self.classes_) < 2:
             raise ValueError("y has only 1 class, and a classifier needs at least 2")
         names = tuple(map(str, self.classes_))
-        samples = Samples("X", rows, indices[:, None] * 1.0, classes=names, class_indices=indices)
+        numbers = indices[:, None].astype(np.float64)
+        samples = Samples("X", rows, numbers, classes=names, class_indices=indices)
         self._train(samples, len(names), CROSS_ENTROPY)
         return self
 

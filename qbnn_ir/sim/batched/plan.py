@@ -1,8 +1,8 @@
 """A circuit as the tables that the kernel reads.
 
 Every gate is broken into one-qubit gates, `cx` and `cz`, and the last two are never applied. They
-only change a frame, which says what each qubit's X and Z do to the stored amplitudes, and later
-gates and observables act through that frame. So entangling gates are free, and a whole run of
+only change a Clifford frame, which says what each qubit's X and Z do to the stored amplitudes, and
+later gates and observables act through that frame. So entangling gates are free, and a whole run of
 one-qubit gates is a single pass over the state.
 """
 
@@ -65,7 +65,7 @@ class StateOrder(NamedTuple):
         return true, stored, factors
 
 
-class _Frame:
+class _CliffordFrame:
     """Gives a qubit the next bit of the index when first used, so that the state starts small."""
 
     def __init__(self) -> None:
@@ -103,7 +103,7 @@ class _Frame:
 
 def used_qubits(program: Program) -> int:
     """How many qubits the state must hold."""
-    users = (*unroll(program.body), *program.observables)
+    users: tuple[Gate | PauliSum, ...] = (*unroll(program.body), *program.observables)
     return len({qubit for user in users for qubit in user.qubits})
 
 
@@ -111,7 +111,7 @@ def make_plan(program: Program, also_check: Iterable[Angle] = ()) -> tuple[Kerne
     """`also_check` are more angles that must exist for a run to be valid."""
     SIMULATED_QUBITS.check(used_qubits(program))
     gates = [part for gate in unroll(program.body) for part in decompose(gate, _is_primitive)]
-    tape, frame = Tape(program.parameters, program.inputs), _Frame()
+    tape, frame = Tape(program.parameters, program.inputs), _CliffordFrame()
     for angle in also_check:
         tape.angle(angle)
     steps = _steps(gates, tape, frame)
@@ -131,7 +131,7 @@ def make_plan(program: Program, also_check: Iterable[Angle] = ()) -> tuple[Kerne
     return plan, StateOrder(flips, tape.phase, tape.phase_angles)
 
 
-def _steps(gates: Sequence[Gate], tape: Tape, frame: _Frame) -> list[tuple[int, ...]]:
+def _steps(gates: Sequence[Gate], tape: Tape, frame: _CliffordFrame) -> list[tuple[int, ...]]:
     steps = []
     runs: defaultdict[int, list[Gate]] = defaultdict(list)
 
@@ -152,7 +152,7 @@ def _steps(gates: Sequence[Gate], tape: Tape, frame: _Frame) -> list[tuple[int, 
 
 
 def _groups(
-    observables: Sequence[PauliSum], frame: _Frame
+    observables: Sequence[PauliSum], frame: _CliffordFrame
 ) -> tuple[list[tuple[int, ...]], list[tuple[int, int]], list[float]]:
     by_flip: defaultdict[tuple[int, int], list[tuple[int, int, float]]] = defaultdict(list)
     for position, observable in enumerate(observables):

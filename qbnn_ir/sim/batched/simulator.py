@@ -35,7 +35,8 @@ class Simulator:
     """
 
     def __init__(self, plan: KernelPlan) -> None:
-        self.plan, self._tables = plan, tuple(plan)
+        self.plan = plan
+        self._tables: tuple[Any, ...] = tuple(plan)  # a plain tuple unpacks faster
         passes = int(plan.steps[:, 1].sum()) + plan.size * max(len(plan.groups), 1)
         self._work = passes + 4 * len(plan.code)  # for one row
         self._least_piece = WIDTH * (1 + _WORK_IN_A_PIECE // (WIDTH * self._work))
@@ -94,7 +95,7 @@ class Simulator:
 
         pieces = self._in_pieces(len(inputs), run)
         if len(pieces) == 1:
-            return pieces[0][:2]
+            return pieces[0][0], pieces[0][1]
         losses, gradients, shares = map(np.array, zip(*pieces, strict=True))
         return float(shares @ losses), shares @ gradients
 

@@ -100,7 +100,7 @@ class States:
                 angles.append((operation.angle, -evaluate(constant) / 2))
         values = by_symbol(circuit.parameters, parameters) | by_symbol(circuit.inputs, rows)
         phases = (weight * evaluate(angle, values) for angle, weight in angles if weight)
-        return self._order.phase * np.exp(1j * sum(phases, np.zeros(len(rows))))
+        return np.asarray(self._order.phase * np.exp(1j * sum(phases, np.zeros(len(rows)))))
 
 
 def _slices(start: int, end: int, length: int) -> Iterator[slice]:

@@ -25,7 +25,7 @@ class Scaling:
         return cls(tuple(scale.tolist()), tuple(bias.tolist()))
 
     def __call__(self, table: Floats) -> Floats:
-        return table * np.array(self.scale) + np.array(self.bias)
+        return np.asarray(table * self.scale + self.bias)
 
 
 @dataclass(frozen=True)

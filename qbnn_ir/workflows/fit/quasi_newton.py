@@ -4,8 +4,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-import numpy as np
-
 from qbnn_ir.analysis.domains import Undefined
 from qbnn_ir.workflows.circuits.inputs import Floats
 from qbnn_ir.workflows.fit.domain import Domain
@@ -40,7 +38,7 @@ def lbfgs(objective: Objective, domain: Domain, point: Point) -> Iterator[Point]
 def _newton_step(gradient: Floats, past: Sequence[tuple[Floats, Floats]], loss: float) -> Floats:
     """The gradient times the inverse Hessian that past moves and their changes of slope imply."""
     if not past:
-        return gradient * min(loss / (gradient @ gradient), 1 / np.max(abs(gradient)))
+        return gradient * min(loss / float(gradient @ gradient), 1 / float(abs(gradient).max()))
     step, weights = gradient, []
     for move, change in reversed(past):
         weights.append(move @ step / (move @ change))
