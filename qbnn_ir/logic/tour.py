@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 
 def short_path(distances: NDArray[np.int64], starts: int = 1) -> list[int]:
-    """Nearest neighbour from each of a few starts, improved by reversing stretches."""
+    """Nearest neighbour from each of a few starts, improved by 2-opt moves."""
     count = len(distances)
     # A point at no distance from any other closes the path, so that its ends are free to move.
     closed = np.pad(distances, (0, 1))

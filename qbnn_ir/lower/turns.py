@@ -1,10 +1,13 @@
 """Lookups and turns as gates.
 
-Between two H gates a bit is a phase of 0 or pi, and a CX from a control reverses the sense of the
-rotations that follow wherever that control is 1. The XOR of the controls applied so far is the
-*frame*. A rotation in a frame adds an angle whose sign is that parity, so any sum of parities is a
-walk through frames, at one CX a step. While the target holds a bit a CX only changes its phase, so
-such a walk may start and end in any frame.
+Between two H gates, flipping a bit is a phase gate of pi, and a CX from a control reverses the
+sense of the phase gates that follow wherever that control is 1:
+
+    CX(c, t); P(a) on t; CX(c, t)  =  a rotation of t by a * (-1)^c, up to a phase
+
+So after CX gates from several controls, a rotation's sign is their *parity*. Any sum of parities is
+a walk from one parity to the next, at one CX for each control that enters or leaves. While the
+target holds a bit a CX only changes its phase, so such a walk may start and end at any parity.
 """
 
 from collections.abc import Iterable, Sequence
@@ -32,15 +35,16 @@ def lower_lookup(lookup: Lookup) -> Node:
 def lower_turns(turns: Iterable[Turn]) -> list[Gate]:
     """Neighbours that read the same controls share the work of stepping between them."""
     gates: list[Gate] = []
-    for frames, same in groupby(turns, key=lambda turn: [frame for frame, _ in turn.terms]):
+    for parities, same in groupby(turns, key=lambda turn: [parity for parity, _ in turn.terms]):
         group = list(same)
         whole = [turn for turn in group if _is_whole(turn)]
         partial = [turn for turn in group if not _is_whole(turn)]
-        saving = (len(frames) - 1) * (len(partial) - 2) + len(whole) * (len(frames) // 2)
+        saving = (len(parities) - 1) * (len(partial) - 2) + len(whole) * (len(parities) // 2)
         distinct = len({turn.target for turn in group}) == len(group)
         odd = all(amount % 2 for turn in whole for _, amount in turn.terms)
-        if frames and saving > 0 and distinct and odd and all(len(frame) == 1 for frame in frames):
-            gates += _walk_together([frame[0] for frame in frames], partial, whole)
+        single = all(len(parity) == 1 for parity in parities)
+        if parities and saving > 0 and distinct and odd and single:
+            gates += _walk_together([parity[0] for parity in parities], partial, whole)
         else:
             gates += (step for turn in group for step in _walk_alone(turn))
     return gates
@@ -48,7 +52,7 @@ def lower_turns(turns: Iterable[Turn]) -> list[Gate]:
 
 @lru_cache(maxsize=4096)
 def _lookup_gates(table: int, inputs: int) -> tuple[Gate, ...]:
-    """`table = (1 - sum of its Walsh terms) / 2`, with frames counted from the first term."""
+    """`table = (1 - sum of its Walsh terms) / 2`, with parities counted from the first term."""
     terms = spectrum(table, inputs)
     parities = sorted(terms, key=_gray_rank)
     if len(parities) == 1:
@@ -64,7 +68,7 @@ def _lookup_gates(table: int, inputs: int) -> tuple[Gate, ...]:
         steps += _members(before ^ after)
         angles += [Fraction(0)] * (len(steps) - len(angles))
         angles.append(Fraction(-terms[after], 2 ** (inputs + 1)))
-    # That leaves the first frame's parity in the target. A step takes its control out for nothing.
+    # That leaves the first parity in the target. A step takes its control out for nothing.
     leftover = []
     for control in _members(parities[0]):
         if control in steps:
@@ -81,18 +85,18 @@ def _lookup_gates(table: int, inputs: int) -> tuple[Gate, ...]:
 def _walk_alone(turn: Turn) -> list[Gate]:
     target = turn.target
     if _is_whole(turn):
-        controls = (qubit for frame, amount in turn.terms if amount % 2 for qubit in frame)
+        controls = (qubit for parity, amount in turn.terms if amount % 2 for qubit in parity)
         return [*(gate("cx", qubit, target) for qubit in controls), *_constant_part(turn)]
-    stops = [(set(frame), -amount / 2) for frame, amount in turn.terms]
+    stops = [(set(parity), -amount / 2) for parity, amount in turn.terms]
     home: tuple[set[int], Fraction] = (set(), _mean(turn))
     stops = [*stops, home] if turn.from_bit else [home, *stops]
     if not turn.from_bit and not turn.to_bit:
         stops.append((set(), Fraction(0)))
-    gates, frame = [gate("h", target)], stops[0][0]
+    gates, parity = [gate("h", target)], stops[0][0]
     for following, angle in stops:
-        gates += (gate("cx", qubit, target) for qubit in sorted(frame ^ following))
+        gates += (gate("cx", qubit, target) for qubit in sorted(parity ^ following))
         gates += _rotate(target, angle)
-        frame = following
+        parity = following
     return [*gates, gate("h", target)]
 
 

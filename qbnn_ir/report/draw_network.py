@@ -1,6 +1,7 @@
 """A network as layers of circles, from the inputs on the left to the outputs on the right."""
 
 import math
+from dataclasses import replace
 from itertools import combinations
 from random import Random
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -28,7 +29,7 @@ _BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 
 @styled()
 def draw_network(network: Network) -> Picture:
-    graph = network_graph(network)
+    graph = _graph(network)
     layers = [sorted(layer) for layer in nx.topological_generations(graph)]
     height = min(_ROW * max(map(len, layers)), _HEIGHT) + 0.2
     column = min(_COLUMN, _WIDTH / len(layers))
@@ -48,6 +49,25 @@ def draw_network(network: Network) -> Picture:
         _draw_layer(axes, graph, layer, places, room=min(row, column / 2))
     _draw_edges(axes, graph, places, column, height / 2)
     return figure
+
+
+def _graph(network: Network) -> "Graph":
+    """Each neuron has its `rule`. An argmax is shown as its units, and not as their comparisons."""
+    rules = [f"≥{n.threshold}" + "\n+b" * bool(n.bias) for n in network.neurons]
+    if argmax := network.argmax:
+        name, units, xnor = argmax.layer.name, argmax.layer.units, argmax.layer.xnor
+        before, answer = argmax.first - network.input_count, argmax.first + len(units)
+        counts = (
+            Neuron(f"{name}[{i}]", name, argmax.inputs, unit.weights, 0, xnor=xnor)
+            for i, unit in enumerate(units)
+        )
+        largest = Neuron(name, name, tuple(range(argmax.first, answer)), (), 0)
+        neurons = (*network.neurons[:before], *counts, largest)
+        network = replace(network, neurons=neurons, outputs=(answer,))
+        rules[before:] = *("Σ" + "\n+b" * bool(u.bias or u.constant) for u in units), "max"
+    graph = network_graph(network)
+    nx.set_node_attributes(graph, dict(enumerate(rules, network.input_count)), "rule")
+    return graph
 
 
 def _draw_layer(axes: Axes, graph: "Graph", layer: list[int], places: Places, room: float) -> None:
@@ -71,11 +91,7 @@ def _draw_layer(axes: Axes, graph: "Graph", layer: list[int], places: Places, ro
         elif room > 0.4:
             name = plain(node["label"], 18) + (" (xnor)" if node["neuron"].xnor else "")
             axes.text(x, y - diameter / 2 - 0.04, name, ha="center", size=8, bbox=_BACKING)
-            axes.text(x, y, _rule(node["neuron"]), ha="center", va="center", size=7, zorder=4)
-
-
-def _rule(neuron: Neuron) -> str:
-    return f"≥{neuron.threshold}" + ("\n+b" if neuron.bias else "")
+            axes.text(x, y, node["rule"], ha="center", va="center", size=7, zorder=4)
 
 
 def _draw_edges(axes: Axes, graph: "Graph", places: Places, column: float, middle: float) -> None:

@@ -199,7 +199,7 @@ class _Allocator:
         qubits += tuple(state.host(0, in_place=False) for _ in range(needed - len(qubits)))
         operands = tuple(
             _Operand(q, columns[q] >> shift & 3, columns[q] >> shift + 2, state.depths.get(q, 0))
-            for q in qubits
+            for q in sorted(qubits)
         )
         # It takes a CX to clear each qubit, and one more if they are of three kinds.
         score = state.price + _CX * (len(operands) + (len({o.sides for o in operands}) == 3))

@@ -13,7 +13,13 @@ from qbnn_ir.logic.tour import short_path
 from qbnn_ir.model.dataset import Bits, equal_rows
 from qbnn_ir.model.network import Network, Neuron
 from qbnn_ir.model.task import Task
+from qbnn_ir.support.limits import Limit
 
+ORACLE_ROWS = Limit(
+    "distinct rows in an oracle",
+    250_000,
+    "use a sample of the rows; in place of `else`, list the rows that matter",
+)
 _TOUR_ROWS = 128  # rows are ordered this many at a time, which keeps the work linear
 
 
@@ -91,6 +97,7 @@ def reduce_task(task: Task) -> Problem:
         keys = np.hstack([keys, labels, *[dataset.labels] * bool(network.argmax)])
     group = equal_rows(np.pad(keys, ((0, 0), (0, 1))))  # there may be no columns
     first = np.unique(group, return_index=True)[1]
+    ORACLE_ROWS.check(len(first), task.span)
     opposed = (labels != labels[first[group]]).any(axis=1)
     goals = []
     for goal in task.goals:

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from qbnn_ir.ir.arithmetic import Lookup, Turn
 from qbnn_ir.ir.nodes import Node, Within, gate, seq
 
-Terms: TypeAlias = Sequence[tuple[int, int]]  # (qubit, what it adds when it is 1)
+Addends: TypeAlias = Sequence[tuple[int, int]]  # (qubit, what it adds when it is 1)
 
 
 def biased(total: int, threshold: int) -> tuple[int, int]:
@@ -21,7 +21,7 @@ def biased(total: int, threshold: int) -> tuple[int, int]:
 
 
 def add(
-    register: Sequence[int], terms: Terms, constant: int, lowest: int = 0, first: bool = False
+    register: Sequence[int], terms: Addends, constant: int, lowest: int = 0, first: bool = False
 ) -> list[Turn]:
     """Add in Fourier form, from qubit `lowest` up. The `first` addition finds them holding bits."""
     return [
@@ -54,7 +54,10 @@ def share(lower: int, upper: int, size: int) -> Fraction:
 
 
 def increment(register: Sequence[int], control: int, scratch: int) -> Node:
-    """Add one bit to a binary register with ANDs alone, on `len(register) - 2` scratch qubits."""
+    """Add one bit to a binary register with ANDs alone, on `len(register) - 2` scratch qubits.
+
+    Bit `j` flips if the control and all the lower bits are 1. The scratch holds those running ANDs.
+    """
     low, *high = register
     if not high:
         return gate("cx", control, low)

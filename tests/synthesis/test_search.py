@@ -79,6 +79,13 @@ def test_a_narrow_oracle_that_cancels_well_is_not_passed_over():
     assert counts == sorted(counts, reverse=True) and counts[0] <= 148
 
 
+def test_too_many_distinct_rows_are_refused_before_the_work():
+    network = "network n {\n input x[18]\n output y = neuron(x, threshold=18)\n}\n"
+    model = qbnn.loads(network + "dataset d {\n" + "1" * 18 + " -> 1\n else -> 0\n}\ntrain n on d")
+    with pytest.raises(qbnn.QbnnError, match="too many distinct rows in an oracle: 262,144"):
+        qbnn.compile(model).run()
+
+
 def test_an_oracle_with_no_scratch_leaves_the_diffuser_a_qubit_to_be_exact():
     task = dense_task((5, 1), rows=2, errors=2)  # every string is marked
     assert least_qubits(task, basis="clifford+t") == 6
