@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -47,6 +47,8 @@ def test_argmax_answers_the_first_of_the_largest(units, width, xnor, bias_bits):
 @given(st.integers(0, 2**32))
 def test_the_papers_oracle_marks_an_argmax_networks_strings(passes, seed):
     task = random_argmax_task(seed, max_weights=7, max_rows=3)
+    # The paper lists every pattern that fires.
+    assume(passes or sum(2 ** len(n.inputs + n.bias + n.bonus) for n in task.network.neurons) < 300)
     logic = qbnn.compile(task, passes=passes, part="oracle").compilation.logic
     strings = every_string(task.network.weight_count)
     assert np.array_equal(marks(logic, strings), reference.marked(task, strings))
@@ -108,7 +110,7 @@ def test_a_kernel_of_another_shape_is_refused(tmp_path):
         network_of(tmp_path, (3, 3), 'conv2d(x, kernel=[2, 3], filters=2, weights="k.npy")')
 
 
-@pytest.mark.parametrize(("saved", "loaded"), itertools.product(["xor", "xnor"], repeat=2))
+@pytest.mark.parametrize(("saved", "loaded"), [*itertools.product(["xor", "xnor"], repeat=2)])
 @pytest.mark.parametrize(
     ("layer", "trained"),
     [

@@ -83,7 +83,7 @@ def test_too_many_distinct_rows_are_refused_before_the_work():
     network = "network n {\n input x[18]\n output y = neuron(x, threshold=18)\n}\n"
     model = qbnn.loads(network + "dataset d {\n" + "1" * 18 + " -> 1\n else -> 0\n}\ntrain n on d")
     with pytest.raises(qbnn.QbnnError, match="too many distinct rows in an oracle: 262,144"):
-        qbnn.compile(model).run()
+        once(model).cost()
 
 
 def test_an_oracle_with_no_scratch_leaves_the_diffuser_a_qubit_to_be_exact():
