@@ -22,7 +22,7 @@ from qbnn_ir.angles import (
     show,
     symbols,
 )
-from qbnn_ir.ir.gates import decompose
+from qbnn_ir.ir.gates import MULTI_CONTROLLED, decompose
 from qbnn_ir.ir.nodes import Gate, Oracle
 from qbnn_ir.ir.program import Program
 from qbnn_ir.support.diagnostics import Diagnostic
@@ -39,7 +39,6 @@ _DIALECT = Dialect(
     measurement="{bit} = measure {qubit};",
 )
 _STANDARD_GATES = "p x y z h s sdg t tdg sx rx ry rz cx cy cz cp crx cry crz ch swap ccx cswap u3"
-_CONTROLLED = {"mcx": "x", "mcz": "z", "mcp": "p"}
 _ROTATIONS = ("rx", "ry", "rz")
 _LARGEST_POWER = 16  # that is written as a product
 _ARITHMETIC: Functions = {
@@ -137,7 +136,7 @@ def _literal(value: float) -> str:
 
 
 def _spelling(gate: Gate) -> str:
-    if gate.name not in _CONTROLLED:
+    if gate.name not in MULTI_CONTROLLED:
         return gate.name
     controls = len(gate.qubits) - 1
-    return (f"ctrl({controls}) @ " if controls else "") + _CONTROLLED[gate.name]
+    return (f"ctrl({controls}) @ " if controls else "") + MULTI_CONTROLLED[gate.name]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Counts: TypeAlias = dict[str, int]  # shots by weight string: weight i is character i
 Floats: TypeAlias = NDArray[np.float64]
 Pair: TypeAlias = tuple[int, int]
-Step: TypeAlias = tuple[bool, Pair]  # whether it is a swap, and the device's qubits
+Move: TypeAlias = tuple[bool, Pair]  # whether it is a swap, and the device's qubits
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class Device:
 
 class Routing(NamedTuple):
     start: list[int]  # the device's qubit that each of the circuit's qubits starts on
-    steps: list[Step]  # in running order
+    steps: list[Move]  # in running order
     returns: list[Pair]  # the swaps that then bring the weights back to their start
 
 

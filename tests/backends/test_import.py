@@ -197,6 +197,14 @@ def test_a_model_as_a_pennylane_function_has_the_same_values_and_gradients():
     assert back.expectation(X[:, None], params) == pytest.approx(node(X, **params))
 
 
+def test_a_circuit_may_begin_by_initialising():
+    circuit = QuantumCircuit(2)
+    circuit.initialize([0, 0.6, 0.8, 0])
+    circuit.rx(Parameter("x"), 1)
+    model = qbnn.import_circuit(circuit, "x", "ZI")
+    assert qbnn.compile(model).expectation([[0.3]]) == pytest.approx(0.64 - 0.36)
+
+
 def test_the_command_writes_a_model(cli, tmp_path):
     circuit = library.z_feature_map(2, reps=1)
     circuit.measure_all()
@@ -227,6 +235,7 @@ TEXT = "input array[float, 2] x; qubit[2] q; bit c; rx(x[0] + x[1]) q[0];"
         (TEXT + "c = measure q[0]; h q[0];", {}, "measured or reset before"),
         (cirq.Circuit(cirq.rx(sympy.floor(sympy.Symbol("t")))(cirq.q(0))), {}, "'floor'"),
         (lambda t: qml.X(0) if t else None, {}, "depends on the value"),
+        (lambda t: qml.evolve(qml.X(0), t), {}, "a symbol in a complex number"),
         (QuantumCircuit(), {}, "no qubits"),
         (3, {}, "expected an object"),
     ],

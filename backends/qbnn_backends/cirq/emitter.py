@@ -10,6 +10,7 @@ import cirq
 
 from qbnn_backends.sympy_angles import sympy_angles
 from qbnn_ir.angles import ZERO
+from qbnn_ir.ir.gates import MULTI_CONTROLLED
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import on_qubits
@@ -43,7 +44,6 @@ _ROTATIONS: dict[str, Callable[[Any], Any]] = {
     "ryy": partial(_power, cirq.YYPowGate, shift=-0.5),
     "rzz": partial(_power, cirq.ZZPowGate, shift=-0.5),
 }
-_CONTROLLED = {"mcx": "x", "mcz": "z", "mcp": "p"}
 
 
 def emit(program: Program) -> Any:
@@ -61,9 +61,9 @@ def emit(program: Program) -> Any:
                 return cirq.X(*qubits).with_classical_controls(flag)
             case "if_cz":
                 return cirq.CZ(*qubits[1:]).with_classical_controls(flag)
-        name = _CONTROLLED.get(gate.name, gate.name)
+        name = MULTI_CONTROLLED.get(gate.name, gate.name)
         kind = _ROTATIONS[name](radians(*gate.angles)) if gate.angles else FIXED_GATES[name]
-        if gate.name in _CONTROLLED:
+        if gate.name in MULTI_CONTROLLED:
             kind = kind.controlled(len(qubits) - 1)
         return kind.on(*qubits)
 

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import pennylane as qml
 
 from qbnn_ir.angles import FUNCTIONS, OPERATORS, ZERO, Angle, Symbol
+from qbnn_ir.ir.gates import MULTI_CONTROLLED
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
 from qbnn_ir.ir.walk import on_qubits
@@ -25,7 +26,6 @@ OPERATIONS = {
     "rzz": qml.IsingZZ, "ccx": qml.Toffoli, "cswap": qml.CSWAP,
 }  # fmt: skip
 _ADJOINTS = {"sdg": "s", "tdg": "t", "sxdg": "sx"}
-_CONTROLLED = {"mcx": "x", "mcz": "z", "mcp": "p"}
 # These work on the arrays of NumPy, JAX and PyTorch alike, so PennyLane can differentiate them.
 _FUNCTIONS = {**OPERATORS, **{name: getattr(qml.math, name) for name in FUNCTIONS}}
 
@@ -118,8 +118,8 @@ def _apply(whole: Gate, variables: Mapping[Symbol, Any], outcomes: dict[int, Any
             OPERATIONS[name](*radians, wires=qubits)
         elif name in _ADJOINTS:
             qml.adjoint(OPERATIONS[_ADJOINTS[name]](qubits))
-        elif name in _CONTROLLED:
-            base = OPERATIONS[_CONTROLLED[name]](*radians, wires=qubits[-1])
+        elif name in MULTI_CONTROLLED:
+            base = OPERATIONS[MULTI_CONTROLLED[name]](*radians, wires=qubits[-1])
             if qubits[1:]:
                 qml.ctrl(base, qubits[:-1])
         elif name == "measure":

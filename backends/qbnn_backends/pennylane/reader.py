@@ -65,9 +65,8 @@ def read_function(function: Any, shapes: Mapping[str, int | Sequence[int]]) -> P
     except QbnnError:
         raise
     except Exception as problem:  # the user's function and PennyLane's templates may raise anything
-        raise unreadable(
-            f"'{name}' with symbols for its arguments: {problem}", _SHAPES
-        ) from problem
+        advice = _SHAPES if any(type(v) is Argument for v in arguments.arguments.values()) else None
+        raise unreadable(f"'{name}' with symbols as arguments: {problem}", advice) from problem
 
 
 def _read_tape(tape: Any, name: str, importer: Importer, device_wires: Sequence[Any]) -> Program:

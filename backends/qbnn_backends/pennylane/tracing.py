@@ -8,7 +8,7 @@ import autoray  # type: ignore[import-untyped]
 import numpy as np
 
 from qbnn_ir.angles import FUNCTIONS, Angle, Symbol, apply
-from qbnn_ir.targets.readers.importing import as_radians
+from qbnn_ir.targets.readers.importing import as_radians, unreadable
 
 
 class Traced:
@@ -26,6 +26,10 @@ class Traced:
     def _apply(self, function: str, *others: Any, reverse: bool = False) -> Any:
         if any(np.ndim(other) for other in others):
             return NotImplemented  # the array then does it for each element
+        if any(map(np.iscomplexobj, others)):
+            raise unreadable(
+                "a symbol in a complex number", "write the evolution as `qml.PauliRot`"
+            )
         operands = [self.angle, *map(angle_of, others)]
         return Traced(apply(function, *(operands[::-1] if reverse else operands)))
 

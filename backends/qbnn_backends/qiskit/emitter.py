@@ -11,7 +11,7 @@ from qiskit.circuit import Gate as CustomGate
 from qiskit.quantum_info import SparsePauliOp
 from qiskit.transpiler import Layout, TranspileLayout
 
-from qbnn_ir.ir.gates import GATES
+from qbnn_ir.ir.gates import GATES, MULTI_CONTROLLED
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
 from qbnn_ir.targets.listing import Listing, placed_observables
@@ -26,7 +26,6 @@ GATE_CLASSES = {
     for name, kind in GATES.items()
     if kind.base and kind.arity and name in _STANDARD
 }
-_CONTROLLED = {"mcx": library.XGate, "mcz": library.ZGate, "mcp": library.PhaseGate}
 _METHODS = ("sin", "cos", "tan", "arcsin", "arccos", "arctan", "exp", "log", "abs")
 _FUNCTIONS: dict[str, Any] = {**ARITHMETIC, **{name: methodcaller(name) for name in _METHODS}}
 
@@ -56,7 +55,7 @@ def emit(program: Program) -> Any:
         if (parts := exactly(gate, GATE_CLASSES.__contains__)) != [gate]:
             return [step for part in parts for step in instructions(part, wires)]
         angles = map(radians, gate.angles)
-        if gate.name in _CONTROLLED:
+        if gate.name in MULTI_CONTROLLED:
             return [CircuitInstruction(_controlled(gate.name, len(qubits) - 1, *angles), qubits)]
         return [CircuitInstruction(GATE_CLASSES[gate.name](*angles), qubits)]
 
@@ -107,7 +106,7 @@ def _filled(like: Any, instructions: list[Any]) -> Any:
 
 
 def _controlled(name: str, controls: int, *angles: Any) -> Any:
-    base = _CONTROLLED[name](*angles)
+    base = GATE_CLASSES[MULTI_CONTROLLED[name]](*angles)
     return base.control(controls, annotated=False) if controls else base
 
 

@@ -28,13 +28,14 @@ from qiskit.transpiler.passes import HighLevelSynthesis
 from qbnn_backends.qiskit.emitter import GATE_CLASSES
 from qbnn_backends.sympy_angles import from_sympy
 from qbnn_ir.angles import Angle, Symbol
+from qbnn_ir.ir.gates import MULTI_CONTROLLED
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.program import Program
 from qbnn_ir.targets.readers.importing import Importer, phase_gate, unreadable, with_open_controls
 
 # By class, since a custom gate may carry a standard gate's name.
 _NAMES = {kind: name for name, kind in GATE_CLASSES.items()}
-_CONTROLLED = {library.XGate: "mcx", library.ZGate: "mcz", library.PhaseGate: "mcp"}
+_WITH_CONTROLS = {GATE_CLASSES[base]: name for name, base in MULTI_CONTROLLED.items()}
 
 
 def deserialize(content: bytes) -> Any:
@@ -132,7 +133,7 @@ def _controlled_name(operation: Any) -> str | None:
     """Some controlled gates also act on ancillas, or on several targets."""
     plain = isinstance(operation, ControlledGate)
     if plain and operation.num_qubits == operation.num_ctrl_qubits + 1:
-        return _CONTROLLED.get(operation.base_gate.base_class)
+        return _WITH_CONTROLS.get(operation.base_gate.base_class)
     return None
 
 

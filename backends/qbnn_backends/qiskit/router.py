@@ -13,7 +13,7 @@ from qiskit.transpiler import CouplingMap, Target
 from qiskit.transpiler.passes import SabreLayout, SabreSwap
 
 from qbnn_ir.support.diagnostics import error
-from qbnn_ir.targets.protocol import Device, Pair, Routing, Step
+from qbnn_ir.targets.protocol import Device, Move, Pair, Routing
 
 _TRIALS = 4  # stated, because Qiskit's default depends on the number of cores
 _LAYOUT_GATES = 500
@@ -87,7 +87,7 @@ def route(
 
 def _steps(
     interactions: Sequence[tuple[int, ...]], coupling: Any, place: list[int], seed: int
-) -> Iterator[Step]:
+) -> Iterator[Move]:
     """Route a window at a time, keeping the start of its best trial, and update `place`.
 
     Over a whole circuit, a trial's good and bad luck would cancel out.

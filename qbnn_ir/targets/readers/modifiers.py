@@ -17,12 +17,9 @@ from qbnn_ir.targets.readers.importing import (
     with_open_controls,
 )
 
-# Each gate that is another with controls, and that other.
-_UNCONTROLLED = {
-    "cx": "x", "ccx": "x", "mcx": "x", "cz": "z", "mcz": "z", "cp": "p", "mcp": "p", "cy": "y",
-    "ch": "h", "crx": "rx", "cry": "ry", "crz": "rz", "cswap": "swap",
-}  # fmt: skip
-_PHASES = {"s": PI / 2, "sdg": -PI / 2, "t": PI / 4, "tdg": -PI / 4}
+# A gate's name without the letters that stand for controls: ccx is x, and mcp is p.
+_UNCONTROLLED = {name: base for name in GATES if (base := name.lstrip("mc")) in GATES}
+_FIXED_PHASES = {"s": PI / 2, "sdg": -PI / 2, "t": PI / 4, "tdg": -PI / 4}
 
 
 def each_once(change: Callable[[Gate], Gate], gates: list[Gate]) -> list[Gate]:
@@ -87,8 +84,8 @@ def _under_controls(whole: Gate, controls: tuple[int, ...]) -> list[Gate]:
         return _under_controls(Gate("p", controls[-1:], whole.angles), controls[:-1])
     name = _UNCONTROLLED.get(whole.name, whole.name)
     qubits, angles = (*controls, *whole.qubits), whole.angles
-    if name in _PHASES:
-        name, angles = "p", (_PHASES[name],)
+    if name in _FIXED_PHASES:
+        name, angles = "p", (_FIXED_PHASES[name],)
     count = len(qubits) - (GATES[name].arity or 1)
     for spelling in ("c" * count + name, f"mc{name}"):
         if spelling in GATES:

@@ -4,12 +4,12 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 
 from qbnn_ir.ir.nodes import Gate
-from qbnn_ir.targets.protocol import Routing, Step
+from qbnn_ir.targets.protocol import Move, Routing
 
 
-def _swaps_last(steps: Sequence[Step]) -> list[Step]:
+def _swaps_last(steps: Sequence[Move]) -> list[Move]:
     """A swap trades places with a gate that follows it on the same pair, so that they can merge."""
-    ordered: list[Step] = []
+    ordered: list[Move] = []
     latest: dict[int, int] = {}
     for is_swap, (a, b) in steps:
         before = latest.get(a)

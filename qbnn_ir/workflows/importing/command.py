@@ -6,7 +6,7 @@ from typing import Any
 
 from qbnn_ir.angles import Angle, substitute
 from qbnn_ir.ir.controls import break_down
-from qbnn_ir.ir.gates import GATES
+from qbnn_ir.ir.gates import FLIPS, GATES, PHASES, SIGNS
 from qbnn_ir.ir.nodes import Gate
 from qbnn_ir.ir.walk import unroll
 from qbnn_ir.model.circuit import Circuit, Operation
@@ -22,7 +22,7 @@ from qbnn_ir.workflows.importing.text import model_text
 from qbnn_ir.workflows.importing.variables import declare
 
 # A gate with any number of controls, as the gates with 0, 1 and 2 of them.
-_FEW_CONTROLS = {"mcx": ("x", "cx", "ccx"), "mcz": ("z", "cz"), "mcp": ("p", "cp")}
+_FEW_CONTROLS = {family[-1]: family[:-1] for family in (FLIPS, SIGNS, PHASES)}
 
 
 def import_circuit(
@@ -87,8 +87,12 @@ def _language_gates(gates: list[Gate], width: int) -> list[Gate]:
     while gates and gates[-1].name == "measure":
         gates.pop()
     written: list[Gate] = []
+    touched: set[int] = set()
     for gate in gates:
         kind, controls = GATES[gate.name], len(gate.qubits) - 1
+        if kind.base is None and gate.qubits[0] not in touched:
+            continue  # a model's qubits start at 0, so an opening reset does nothing
+        touched.update(gate.qubits)
         if kind.base is None:
             raise error(
                 f"qubit {gate.qubits[0]} is measured or reset before the circuit ends",
