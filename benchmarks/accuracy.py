@@ -1,6 +1,6 @@
 """Held-out accuracy of searched networks, from a CSV file and a model file, beside a usual method.
 
-python -m benchmarks.accuracy [--quick] [--first-seed N]
+python -m benchmarks.accuracy [DATA...] [--quick] [--first-seed N]
 
 Iris is E. Anderson's and R. A. Fisher's, and wine is M. Forina's and colleagues', both as
 scikit-learn ships them. MONK-3 is generated from the rule of S. Thrun and colleagues.
@@ -89,6 +89,7 @@ def logistic_regression(encoder, training, test):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="*", default=["iris", "wine", "MONK-3"])
     parser.add_argument("--quick", action="store_true", help="one split of each")
     parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()
@@ -99,14 +100,16 @@ def main():
         "MONK-3": (monk3, 0.95),
     }
     table = []
-    for name, (case, target) in cases.items():
+    for name in arguments.data:
+        case, target = cases[name]
         ours, theirs, seconds = [], [], 0.0
         for seed in seeds:
             with tempfile.TemporaryDirectory() as folder:
                 text, *peer = case(Path(folder), seed)
                 start = time.process_time()
                 model = qbnn.loads(text, folder=folder)
-                ours.append(qbnn.train(model, test="test", seed=seed).test.accuracy)
+                # A staged search finds as good a string, but takes longer to simulate.
+                ours.append(qbnn.train(model, test="test", search="plain", seed=seed).test.accuracy)
                 seconds += time.process_time() - start
             theirs.append(logistic_regression(*peer))
         rates = (f"{rate:.1%}" for rate in (np.mean(ours), min(ours), target, np.mean(theirs)))
