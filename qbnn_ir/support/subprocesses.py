@@ -23,7 +23,7 @@ from qbnn_ir.support.diagnostics import QbnnError
 
 T = TypeVar("T")
 
-_POLL = 0.02  # seconds
+_POLL, _PAUSE = 0.02, 0.5  # seconds
 
 
 class Stopped(Exception):
@@ -81,13 +81,16 @@ def isolated(
 
 def _wait(child: psutil.Popen, limit: Callable[[], float], cancel: threading.Event) -> int | None:
     """The exit status, or None once the child has computed or slept for `limit()` seconds."""
-    spent, clock, used = 0.0, time.monotonic(), 0.0
+    spent = used = 0.0
+    clock = last_work = time.monotonic()
     while child.poll() is None:
         if cancel.wait(_POLL):
             raise Stopped("cancelled", "cancelled")
         with suppress(psutil.NoSuchProcess):
             now, cpu = time.monotonic(), sum(child.cpu_times()[:2])
-            is_awake = child.status() in (psutil.STATUS_RUNNING, psutil.STATUS_ZOMBIE)
+            last_work = now if cpu > used else last_work
+            # The status is the main thread's, which may be waiting for another one.
+            is_awake = child.status() == psutil.STATUS_RUNNING or now - last_work < _PAUSE
             spent += min(cpu - used, now - clock) if is_awake else now - clock
             clock, used = now, cpu
         if spent > limit():
