@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import sys
 import time
 
 import numpy as np
@@ -15,7 +16,7 @@ from qbnn_ir.support.tables import text_table
 
 EXACT = [(14, 4, 1), (11, 5, 1), (9, 6, 1), (19, 3, 1)]  # 60 weights each
 TRAINED = [(11, 4, 1), (15, 3, 1), (48, 1)]  # 48 weights each
-CHECKED = [(10, 4, 1), (13, 3, 1), (8, 4, 1), (14, 2, 1), (26, 1), (5, 3, 3, 1), (7, 3, 1)]
+CHECKED = [(10, 4, 1), (13, 3, 1), (7, 4, 1), (12, 2, 1), (26, 1), (4, 3, 3, 1), (7, 3, 1)]
 
 
 def timed(call, *arguments):
@@ -48,10 +49,10 @@ def calibration(wanted, seed):
     """Estimates of models that can also be counted exactly, as `count` would make them."""
     random, errors, refused, start = np.random.default_rng(seed), [], 0, time.process_time()
     for number in itertools.count():
-        rows = int(random.integers(20, 65))
+        rows = int(random.integers(20, 51))
         shape, wrong = CHECKED[number % len(CHECKED)], int(random.integers(0, rows // 10 + 1))
         task = dense_task(shape, rows, wrong, seed + number)
-        if not (exact := count_exactly(task, 1)):
+        if not (exact := count_exactly(task, 0.3)):
             continue
         found = estimate(fold(task), seed + number)
         if found.doubt:
@@ -59,6 +60,7 @@ def calibration(wanted, seed):
             continue
         miss = abs(found.share - exact.marked / 2**task.network.weight_count) / found.share
         errors.append((miss, found.relative_error))
+        print(f"{task.name}: {miss:.1%} out, +-{found.relative_error:.1%}", file=sys.stderr)
         if len(errors) == wanted:
             break
     misses, claimed = np.array(errors).T

@@ -15,7 +15,7 @@ from qbnn_ir.model.dataset import Dataset, Label
 from qbnn_ir.model.network import Network
 from qbnn_ir.model.strings import every_string
 from qbnn_ir.model.task import Criterion, Task
-from qbnn_ir.sim.sweep.patterns import PatternSweep, sweep_patterns
+from qbnn_ir.sim.sweep.patterns import PatternSweep, is_worth_keeping, sweep_patterns
 from qbnn_ir.support.limits import SWEPT_WEIGHTS
 
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 _DIRECT_WEIGHTS = 18
 _DIRECT_SECONDS = 0.3  # what loading a kernel takes
 _MANY_ROWS = 2000
-_KEPT_WEIGHTS = 26  # 8 MB of marks
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +45,7 @@ class ModelMarker:
         if (marks := self._kept.get((start, size))) is None:
             blocks = np.arange(start >> LANE_BITS, start + size >> LANE_BITS)
             marks = block_marks(self._tables, blocks).ravel()
-            if self.task.weight_count <= _KEPT_WEIGHTS and size >> 18:
+            if is_worth_keeping(self.task.weight_count, size):
                 self._kept[start, size] = marks
         return marks
 

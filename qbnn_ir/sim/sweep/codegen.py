@@ -33,10 +33,14 @@ class Code(NamedTuple):
         return sum((length - entry) / 2 ** (k + 1) for k, entry in enumerate(self.entries))
 
 
-def schedule(trace: Trace, programs: Sequence[Sequence[Wire]]) -> list[Code]:
-    """Code for each list of outputs. They all take the strings in the same order."""
+def schedule(
+    trace: Trace, programs: Sequence[Sequence[Wire]], in_order: bool = False
+) -> list[Code]:
+    """Code for each list of outputs, all with one order of strings: by number if `in_order`."""
     needed = [_needed(trace, outputs) for outputs in programs]
-    counted = _counting_order([wire for part in needed for wire in part], len(trace.weights))
+    counted = list(range(LANE_BITS, len(trace.weights)))
+    if not in_order:
+        counted = _counting_order([wire for part in needed for wire in part], len(trace.weights))
     return [_code(trace, *pair, counted) for pair in zip(needed, programs, strict=True)]
 
 

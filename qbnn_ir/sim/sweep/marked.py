@@ -2,7 +2,7 @@
 
 import cmath
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from qbnn_ir.model.dataset import Bits
 from qbnn_ir.sim.sweep.bitslice import Slice, variables
 from qbnn_ir.sim.sweep.codegen import LANE_BITS, Code, schedule
 from qbnn_ir.sim.sweep.interpreter import Marking, run_oracle
-from qbnn_ir.sim.sweep.patterns import Marker, PatternSweep, sweep_patterns
+from qbnn_ir.sim.sweep.patterns import Marker, PatternSweep, is_worth_keeping, sweep_patterns
 from qbnn_ir.sim.sweep.trace import Trace
 from qbnn_ir.support.diagnostics import error
 from qbnn_ir.support.limits import SWEPT_WEIGHTS
@@ -37,6 +37,7 @@ class _Listed:
 @dataclass(frozen=True, eq=False)
 class _Traced:
     code: Code
+    _kept: dict[tuple[int, int], NDArray[np.uint64]] = field(default_factory=dict)
 
     @property
     def seconds(self) -> float:
@@ -45,8 +46,11 @@ class _Traced:
     def __call__(self, start: int, size: int) -> NDArray[np.uint64]:
         from qbnn_ir.sim.sweep import kernel
 
-        words, faulty = kernel.evaluate(self.code, start, size)
-        _refuse_faults(faulty)
+        if (words := self._kept.get((start, size))) is None:
+            words, faulty = kernel.evaluate(self.code, start, size)
+            _refuse_faults(faulty)
+            if is_worth_keeping(len(self.code.places), size):
+                self._kept[start, size] = words
         return words
 
 
@@ -65,7 +69,14 @@ def sweep(logic: Program, scheduler: str | None = None) -> PatternSweep:
     return sweep_patterns(*oracle_markers(logic, scheduler is not None), scheduler)
 
 
-def oracle_markers(logic: Program, spread: bool = False) -> tuple[list[Marker], tuple[int, ...]]:
+def sweep_seconds(cx: int, weight_count: int) -> float:
+    """A forecast from an oracle's gates, for use before it is traced."""
+    return float(_INSTRUCTION_SECONDS * cx * 2 ** (weight_count - LANE_BITS))
+
+
+def oracle_markers(
+    logic: Program, spread: bool = False, in_order: bool = False
+) -> tuple[list[Marker], tuple[int, ...]]:
     """A marker for each stage's oracle, and the bit of a string's place that each weight is."""
     weight_count = logic.weight_count
     SWEPT_WEIGHTS.check(weight_count)
@@ -78,7 +89,7 @@ def oracle_markers(logic: Program, spread: bool = False) -> tuple[list[Marker], 
         return list(listed), tuple(range(weight_count))
     trace = Trace(weight_count)
     markings = [_checked(oracle, trace.weights, trace.one) for oracle in oracles]
-    codes = schedule(trace, [(marking.marked, marking.faults) for marking in markings])
+    codes = schedule(trace, [(marking.marked, marking.faults) for marking in markings], in_order)
     return [_Traced(code) for code in codes], codes[0].places
 
 

@@ -24,6 +24,7 @@ _PIECE_SECONDS = 0.05
 _MOST_PIECES = 1 << 14
 _LEAST_CHUNK_BITS = 14
 _MOST_COUNT_BITS = 21
+_KEPT_WEIGHTS = 26  # 8 MB of marks
 
 
 class Marker(Protocol):
@@ -98,12 +99,19 @@ def sweep_patterns(
     return PatternSweep(markers, tuple(places), counts)
 
 
+def is_worth_keeping(weight_count: int, size: int) -> bool:
+    """Whether a marker should keep these marks: planning and training sweep one test many times."""
+    return weight_count <= _KEPT_WEIGHTS and size > 1 << _LEAST_CHUNK_BITS
+
+
 def count_chunks(markers: tuple[Marker, ...], size: int, executor: Executor) -> NDArray[np.int64]:
     chunk = _chunk_size(markers, size)
     wanted = min(
         size * sum(marker.seconds for marker in markers) / _PIECE_SECONDS, _MOST_PIECES / 2
     )
     piece = max(size >> max(int(wanted).bit_length(), 4), chunk)
+    if size <= 1 << _KEPT_WEIGHTS:  # the same pieces each time, so that kept marks are found
+        piece = max(size >> 4, chunk)
     counts = []
     with progress_bar("sweeping", size, " strings") as progress:
         count_piece = partial(_count_piece, markers, chunk, piece)

@@ -11,7 +11,7 @@ from qbnn_ir.analysis.cost import Counts, count
 from qbnn_ir.classical import scoring
 from qbnn_ir.classical.counting import ESTIMATE, SWEEP, Count, count_exactly, uniform_strings
 from qbnn_ir.classical.estimation import Estimate, first_estimate
-from qbnn_ir.classical.exhaustive import marker, sweep_model
+from qbnn_ir.classical.exhaustive import ModelMarker, marker
 from qbnn_ir.classical.patterns import QUICKLY_SWEPT_WEIGHTS, Patterns, sampled_patterns
 from qbnn_ir.ir.nodes import Oracle, Reflection
 from qbnn_ir.model.plan import SearchPlan, Stage
@@ -20,7 +20,7 @@ from qbnn_ir.model.task import Criterion, Task
 from qbnn_ir.options import Options
 from qbnn_ir.pipeline import Compilation, compile_job
 from qbnn_ir.sim.grover import after_stage
-from qbnn_ir.sim.sweep.marked import DIRECT_WEIGHTS, oracle_markers
+from qbnn_ir.sim.sweep.marked import DIRECT_WEIGHTS, oracle_markers, sweep_seconds
 from qbnn_ir.sim.sweep.patterns import Marker, sweep_patterns
 from qbnn_ir.support.deadline import check_deadline, seconds_left
 from qbnn_ir.support.limits import SWEPT_WEIGHTS
@@ -28,6 +28,7 @@ from qbnn_ir.workflows.grover.native import CIRCUIT_SWEEP, Distribution, model_m
 from qbnn_ir.workflows.grover.sampler import NATIVE, measure
 
 _QUICK_COUNT, _SLOW_COUNT = 3, 40  # seconds, as forecast
+_SWEPT_UNPROVED = 3
 _SAMPLE_ERROR = 0.25  # the most, in a count that the weighted sample gives
 
 
@@ -57,12 +58,22 @@ class _Part:
 
     @cached_property
     def marker(self) -> Marker:
-        return oracle_markers(self.compilation.logic)[0][0]
+        """The compiled oracle, or the model where a proof is quicker than sweeping that."""
+        task, (stage,) = self.compilation.job, self.compilation.plan.stages
+        assert isinstance(task, Task)
+        if self.sweep_seconds > _SWEPT_UNPROVED and not self.doubt:
+            return marker(task, stage.criterion)
+        return oracle_markers(self.compilation.logic, in_order=True)[0][0]
+
+    @cached_property
+    def sweep_seconds(self) -> float:
+        weight_count = self.compilation.logic.weight_count
+        return sweep_seconds(self.counts.cx, weight_count) if weight_count > DIRECT_WEIGHTS else 0
 
     @cached_property
     def doubt(self) -> str | None:
         """Why it is not proved, if it is not."""
-        verdict = proof(self.compilation)
+        verdict = proof(self.compilation, min(max(self.sweep_seconds, 1), _SLOW_COUNT))
         check_deadline()
         return None if verdict.proved else str(verdict.reason)
 
@@ -147,21 +158,22 @@ class Machine:
     def _count_patterns(self, score: int, criteria: tuple[Criterion, ...]) -> tuple[Patterns, str]:
         task, scheduler = replace(self.task, min_correct=score), self.options.scheduler
         parts = [self._part(criterion) for criterion in criteria]
-        if self._weights <= DIRECT_WEIGHTS:
-            markers = [part.marker for part in parts]
-            return sweep_patterns(markers, range(self._weights), scheduler), CIRCUIT_SWEEP
-        if doubt := next((part.doubt for part in parts if part.doubt), None):
-            if self._weights > SWEPT_WEIGHTS.most:
-                raise CannotSimulate(f"an oracle was not proved: {doubt}")
-            plan = SearchPlan(tuple(Stage(criterion, 1) for criterion in criteria))
-            logic = compile_job(task, self.options, plan).logic
-            markers, places = oracle_markers(logic, scheduler is not None)
-            return sweep_patterns(markers, places, scheduler), CIRCUIT_SWEEP
         if self._weights <= (SWEPT_WEIGHTS.most if scheduler else QUICKLY_SWEPT_WEIGHTS):
-            return sweep_model(task, criteria, scheduler), model_method(SWEEP)
+            return self._swept(parts)
+        if doubt := next((part.doubt for part in parts if part.doubt), None):
+            is_slow = sum(part.sweep_seconds for part in parts) > _patience()
+            if is_slow or self._weights > SWEPT_WEIGHTS.most:
+                raise CannotSimulate(f"an oracle was not proved: {doubt}")
+            return self._swept(parts)
         marked = self.marked(score)
         patterns = sampled_patterns(task, criteria, marked, self._sample)
         return patterns, model_method(marked.method if patterns.exact else ESTIMATE)
+
+    def _swept(self, parts: list[_Part]) -> tuple[Patterns, str]:
+        markers = [part.marker for part in parts]
+        swept = sweep_patterns(markers, range(self._weights), self.options.scheduler)
+        reads_model = any(isinstance(test, ModelMarker) for test in markers)
+        return swept, model_method(SWEEP) if reads_model else CIRCUIT_SWEEP
 
     def _sample(self) -> Estimate:
         """One weighted sample, cooled all the way to the best strings, serves every score."""
@@ -181,11 +193,15 @@ class Machine:
         if rough and error <= _SAMPLE_ERROR:
             return rough
         found = count_exactly(task, _QUICK_COUNT, scheduler) or rough
-        slow = _SLOW_COUNT if np.isinf(seconds_left()) else seconds_left()
-        return found or count_exactly(task, slow, scheduler) or self._no_count()
+        return found or count_exactly(task, _patience(), scheduler) or self._no_count()
 
     def _no_count(self) -> Count:
         raise CannotSimulate(f"the best of 2^{self._weights} strings are too slow to count")
+
+
+def _patience() -> float:
+    """The seconds that one count may take: a time limit replaces the default."""
+    return _SLOW_COUNT if np.isinf(seconds_left()) else seconds_left()
 
 
 def _nested(stages: Sequence[Stage], prices: Sequence[int]) -> int:

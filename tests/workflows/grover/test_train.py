@@ -117,9 +117,17 @@ def test_a_try_costs_the_gates_of_its_compiled_search():
     assert shot.oracle_calls == 7 * (3 * 2 + 1) + 3
 
 
+def test_training_on_traced_oracles_takes_the_same_course(monkeypatch):
+    task = dense_task((7, 2, 1), 30)
+    direct = qbnn.train(task)
+    monkeypatch.setattr("qbnn_ir.sim.sweep.marked.DIRECT_WEIGHTS", 0)
+    assert qbnn.train(task).history == direct.history
+
+
 def test_past_the_sweep_training_is_simulated_from_the_model(monkeypatch):
-    for limit in "DIRECT_WEIGHTS", "QUICKLY_SWEPT_WEIGHTS":
-        monkeypatch.setattr(f"qbnn_ir.workflows.grover.machine.{limit}", 0)
+    monkeypatch.setattr("qbnn_ir.workflows.grover.machine.QUICKLY_SWEPT_WEIGHTS", 0)
+    monkeypatch.setattr("qbnn_ir.workflows.grover.machine.sweep_seconds", lambda *_: 100)
+    monkeypatch.setattr("qbnn_ir.workflows.grover.machine.DIRECT_WEIGHTS", 0)
     task = dense_task((7, 2, 1), 40)
     result = qbnn.train(task)
     assert (result.correct, result.found_by, result.exact) == (40, "Grover search", False)
