@@ -107,9 +107,12 @@ class Machine:
         if run is not None:
             is_skew = axis.longitude is None and not axis.pole
             # A control from another zone is a sign that the run is over.
-            is_foreign = run.zones and not run.zones & self.algebra.reach(control).possible
+            is_foreign = run.zones and not run.zones & self.algebra.reach(control).readers
             if not ((is_skew or is_foreign) and self.close(qubit)):
-                self._reflect(qubit, axis, control)
+                if is_foreign and axis.pole:
+                    self._flip_beneath(qubit, axis, control)
+                else:
+                    self._reflect(qubit, axis, control)
                 return
         if axis.bit:
             self.error += axis.error
@@ -176,7 +179,9 @@ class Machine:
         self.error += axis.error
         run = self.runs[qubit]
         if axis.longitude is not None:
-            run = self._runs.extended(run, control, axis.longitude)
+            run = self._runs.extended(run, control, axis.longitude % HALF_TURN)
+            if self.phase and axis.longitude >= HALF_TURN:
+                self.phase.add((control, False), math.pi)
         elif not axis.pole:
             raise Entangled(qubit)
         else:  # Z is i Y X
@@ -186,6 +191,14 @@ class Machine:
         self.runs[qubit] = run
         if run is not None and run.table is not None and run.table.is_whole:
             self.close(qubit)
+
+    def _flip_beneath(self, qubit: int, axis: Axis, control: Value) -> None:
+        """Z anticommutes with each reflection, so but for a sign it can go before them all."""
+        self.error += axis.error
+        self.bits[qubit] = self.algebra.xor(self.bits[qubit], control)
+        if self.phase:
+            self.phase.add_product(self._runs.parity(self.runs[qubit]), control)
+            self.phase.add((control, False), math.pi * (axis.pole < 0))
 
     def _stand_on_pole(self, qubit: int, pauli: Unitary) -> None:
         """Tilt the frame so that a Pauli operator which flips the bit is Z there."""

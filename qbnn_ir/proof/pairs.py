@@ -26,22 +26,23 @@ def run_by_pairs(gates: Sequence[Gate], machine: Machine, execution: Execution) 
     """Gates that the machine cannot run, even a pair of qubits at a time, wait in a tangle."""
     tangle = Tangle(machine)
 
-    def ran(step: Gate | Placed, qubits: Sequence[int]) -> bool:
+    def ran(steps: Sequence[Gate | Placed], qubits: Sequence[int]) -> bool:
         if not tangle.images.keys().isdisjoint(qubits):
             return False
-        if len(qubits) == 1:
-            execution.run_all([step])
-            return True
-        return machine.attempt(lambda: execution.run_all([step]), qubits)
+        return machine.attempt(lambda: execution.run_all(steps), qubits)
 
     for run in _runs(gates):
         pair = run[0].qubits
+        choices: list[Sequence[Gate | Placed]] = [run]
         if sum(len(gate.qubits) == 2 for gate in run) > 1:
             local = (Gate(g.name, tuple(map(pair.index, g.qubits)), g.angles) for g in run)
-            if (action := _rewritten(tuple(local))) and ran((action, pair), pair):
-                continue
+            if rewritten := _rewritten(tuple(local)):
+                action, swaps = rewritten
+                choices.insert(not swaps, [(action, pair)])
+        if any(ran(steps, pair) for steps in choices):
+            continue
         for gate in run:
-            if not ran(gate, gate.qubits):
+            if not ran([gate], gate.qubits):
                 machine.algebra.deadline.check()
                 tangle.absorb(gate)
     if tangle.images:
@@ -64,12 +65,13 @@ def _runs(gates: Sequence[Gate]) -> list[list[Gate]]:
 
 
 @lru_cache(maxsize=4096)
-def _rewritten(run: tuple[Gate, ...]) -> Action | None:
+def _rewritten(run: tuple[Gate, ...]) -> tuple[Action, bool] | None:
+    """The run as a controlled gate, and whether a swap follows that."""
     whole = product(run, (0, 1))
     if action := _as_controlled(whole):
-        return action
+        return action, False
     if action := _as_controlled(_SWAP @ whole):
-        return sequence([(action, (0, 1)), (swap, (0, 1))])
+        return sequence([(action, (0, 1)), (swap, (0, 1))]), True
     return None
 
 

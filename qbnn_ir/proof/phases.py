@@ -26,7 +26,7 @@ class Phase:
     angles: dict[Value, float] = field(default_factory=lambda: defaultdict(float))
     products: set[tuple[Value, Value]] = field(default_factory=set)  # pi where both are 1
     # Pi where a diagram is 1. Each is filed under the flip that caused it, to meet its undoing.
-    signs: dict[tuple[Value, int], Bdd] = field(default_factory=dict)
+    signs: dict[tuple[Value, int | None], Bdd] = field(default_factory=dict)
 
     def add(self, literal: Literal, angle: float) -> None:
         value, negated = literal
@@ -114,5 +114,5 @@ class Phase:
                 raise Unproved("its phases do not cancel in a way that the proof can follow")
         return ~classes.get(0, (0.0, algebra.false))[1], error
 
-    def _add_sign(self, cause: tuple[Value, int], sign: Bdd) -> None:
+    def _add_sign(self, cause: tuple[Value, int | None], sign: Bdd) -> None:
         self.signs[cause] = self.signs[cause] ^ sign if cause in self.signs else sign

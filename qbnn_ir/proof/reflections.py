@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import pairwise
-from operator import xor
+from operator import and_, xor
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +56,7 @@ class Closed(NamedTuple):
     `(parity AND b) + sign - flip / 2` and `(parity AND c) + sign_after + flip / 2`."""
 
     flip: Value
-    zone: int
+    zone: int | None
     parity: Value
     sign: Bdd
     sign_after: Bdd
@@ -69,9 +69,13 @@ class Runs:
         self._closed: dict[object, Closed | None] = {}
 
     def extended(self, run: Run | None, control: Value, longitude: int) -> Run | None:
-        if run is not None and run.control is control and run.longitude == longitude:
-            return run.earlier
-        zones = self._algebra.reach(control).possible
+        zones = self._algebra.reach(control).readers
+        # Two reflections in one axis are one. So a stranger that a swap brought in drops out again.
+        is_alike = run is not None and run.longitude == longitude
+        if run and is_alike and (run.control is control or not run.zones & zones):
+            both = self._algebra.xor(run.control, control)
+            is_void = both is self._algebra.zero
+            return run.earlier if is_void else self.extended(run.earlier, both, longitude)
         if run is None:
             return Run(None, control, longitude, zones, self._empty.then(0, longitude), (control,))
         table, tabulated = run.table, run.tabulated
@@ -81,6 +85,12 @@ class Runs:
             fits = len(tabulated) <= _TABULATED_CONTROLS
             table = table.then(tabulated.index(control), longitude) if fits else None
         return Run(run, control, longitude, zones & run.zones, table, tabulated)
+
+    def parity(self, run: Run | None) -> Value:
+        total = self._algebra.zero
+        while run is not None:
+            total, run = self._algebra.xor(total, run.control), run.earlier
+        return total
 
     def closed(self, run: Run | None, with_phase: bool) -> Closed | None:
         """None if it cannot be shown to leave a bit. Without the phase, only `flip` is right."""
@@ -94,23 +104,39 @@ class Runs:
         return self._closed[key]
 
     def _close(self, steps: Sequence[tuple[Value, int]], with_phase: bool) -> Closed | None:
+        algebra, values = self._algebra, list(dict.fromkeys(control for control, _ in steps))
+        if not reduce(and_, (algebra.reach(value).readers for value in values)):
+            # Some controls may be strangers, which cancel or are only XORed in.
+            plain = {value: algebra.bdd(value) for value in values}
+            closed = self._sum(steps, plain, None, with_phase)
+            if closed and algebra.zone_of(algebra.bdd(closed.flip)) is not None:
+                return closed
+        zone, bdds = algebra.in_one_zone(values)
+        return self._sum(steps, dict(zip(values, bdds, strict=True)), zone, with_phase)
+
+    def _sum(
+        self,
+        steps: Sequence[tuple[Value, int]],
+        controls: dict[Value, Bdd],
+        zone: int | None,
+        with_phase: bool,
+    ) -> Closed | None:
         """With `p[j]` the parity of the first j controls, the turn is, but for the sign
         `(-1)^p[last]`, the sum of `2 (b[j + 1] - b[j]) p[j]`. Those amounts add up to 0, so XORing
         all parities with one of them changes only the sign. A typical one makes them simplest."""
         algebra = self._algebra
-        places: dict[Value, int] = {}
+        places = {control: place for place, control in enumerate(controls)}
         masks = [0]
         for control, _ in steps:
-            masks.append(masks[-1] ^ 1 << places.setdefault(control, len(places)))
-        zone, controls = algebra.in_one_zone(list(places))
+            masks.append(masks[-1] ^ 1 << places[control])
         commonest, times = Counter(masks).most_common(1)[0]
         origin = masks.index(commonest) if times > 2 else len(masks) // 2
 
         parities = [algebra.false] * len(masks)
         for j in range(origin, len(steps)):
-            parities[j + 1] = parities[j] ^ controls[places[steps[j][0]]]
+            parities[j + 1] = parities[j] ^ controls[steps[j][0]]
         for j in reversed(range(origin)):
-            parities[j] = parities[j + 1] ^ controls[places[steps[j][0]]]
+            parities[j] = parities[j + 1] ^ controls[steps[j][0]]
         amounts: dict[Bdd, int] = defaultdict(int)
         longitudes = [0, *(longitude for _, longitude in steps), 0]
         for parity, (before, after) in zip(parities, pairwise(longitudes), strict=True):

@@ -49,8 +49,7 @@ class Reach(NamedTuple):
 
     readers: int  # those that read all of a value as it stands
     possible: int  # also those that could, by putting their own cut points' definitions back
-    weights: int  # those whose weights it involves
-    curves: int  # those in which it has a BDD
+    zones: int  # those whose weights it involves
 
 
 class Algebra:
@@ -64,7 +63,10 @@ class Algebra:
         self._largest, self._checked = _LARGEST + largest, time.monotonic()
         self._values: dict[object, Value] = {}
         self._sums: dict[tuple[Value, Value], Value] = {}
-        self._literals: dict[Bdd, Literal] = {}
+        self._splits: dict[Bdd, tuple[bool, frozenset[int], Bdd]] = {}
+        self._homes: dict[Bdd, int] = {}  # the zone in which each curve first appeared
+        self._latest: dict[int, Bdd] = {}  # by zone, the curve of the cut point last computed
+        self._cut_curves: set[Bdd] = set()
         self._zero_values = {self.false: False, self.true: True}
         self._reaches: dict[Value, Reach] = {}
         self._variable_readers: dict[int, int] = defaultdict(int)
@@ -112,6 +114,7 @@ class Algebra:
         self._definitions[variable] = value
         self._cut_points[zone].add(variable)
         self._named[curve] = value.variables | {variable}
+        self._cut_curves.add(curve)
         return self.of_variable(variable)
 
     def xor(self, first: Value, second: Value) -> Value:
@@ -125,6 +128,7 @@ class Algebra:
             self._sums[first, second] = total
             # Uncomputing then retraces its steps, even where a function has two descriptions.
             self._sums.setdefault((total, second), first)
+            self._sums.setdefault((total, first), second)
         return total
 
     def all_of(self, literals: Sequence[Literal]) -> Literal:
@@ -139,33 +143,32 @@ class Algebra:
             self.check(product := product & bdd)
         return self.literal(product, zone)
 
-    def in_one_zone(self, values: Sequence[Value]) -> tuple[int, list[Bdd]]:
-        """The zone in which to combine the values, and each as a diagram over its inputs."""
-        readers, possible, weights, curves = zip(
-            *map(self.reach, values or [self.zero]), strict=True
-        )
-        reading, able = reduce(and_, readers), reduce(and_, possible)
-        curved = reduce(or_, curves)
-        own = reading & (reduce(or_, weights) | curved) or able & curved
-        zones = own or reading & ~self._trained_zones or able & reduce(or_, weights)
-        zone = (zones & -zones).bit_length() - 1 if zones else self.last_zone
-        bdds = [self._opened(value, zone) if zones else self.bdd(value) for value in values]
-        return zone, bdds
+    def in_one_zone(self, values: Sequence[Value]) -> tuple[int | None, list[Bdd]]:
+        """The zone in which to combine the values, if any, and each as a diagram of its inputs."""
+        reaches = list(map(self.reach, values))
+        if (zone := self._reader(reaches)) is not None:
+            return zone, list(map(self.bdd, values))
+        able = reduce(and_, (reach.possible for reach in reaches))
+        if zones := able & reduce(or_, (reach.zones for reach in reaches)):
+            return (zone := _lowest(zones)), [self._opened(value, zone) for value in values]
+        return None, list(map(self.bdd, values))
 
-    def literal(self, bdd: Bdd, zone: int) -> Literal:
-        """Split off the constant and linear terms, which all lie along the path of zeros."""
-        if (found := self._literals.get(bdd)) is None:
-            negated, linear, node = self._at_zero(bdd), [], bdd
-            while branches := node.cofactors():
-                if self._at_zero(branches[0]) != negated:
-                    linear.append(node.node_var() or 0)
-                node = branches[1]
-            plain = ~bdd if negated else bdd
-            value = self._value(frozenset(linear), {zone: plain ^ self._parity(linear)})
-            found = self._literals[bdd] = value, negated
-        value, negated = found
-        # Its curve may have become a cut point's since.
-        return self._value(value.variables, dict(value.curves)) if value.curves else value, negated
+    def zone_of(self, bdd: Bdd) -> int | None:
+        """A zone that reads all the variables in which a function is not just linear."""
+        curve = self._split(bdd)[2]
+        if curve not in self._homes:
+            zone = self._reader([self.reach(Value(-1, frozenset(support(curve)), ()))])
+            if zone is None:
+                return None
+            self._homes[curve] = zone
+        return self._homes[curve]
+
+    def literal(self, bdd: Bdd, zone: int | None) -> Literal:
+        negated, variables, curve = self._split(bdd)
+        zone = self.zone_of(bdd) if zone is None else self._homes.setdefault(curve, zone)
+        zone = self.last_zone if zone is None else zone
+        self._follow(curve, zone)
+        return self._value(variables, {zone: curve}), negated
 
     def bdd(self, value: Value) -> Bdd:
         if value.bdd is None:
@@ -178,7 +181,7 @@ class Algebra:
     def reach(self, value: Value) -> Reach:
         if (reach := self._reaches.get(value)) is None:
             readers = possible = -1
-            weights = curves = 0
+            weights = 0
             for variable in value.variables:
                 own = self._weight_zones.get(variable, 0)
                 reading, weights = self._variable_readers[variable] | own, weights | own
@@ -188,8 +191,8 @@ class Algebra:
             for zone, _ in value.curves:
                 readers &= self._curve_readers[zone]
                 possible &= self._curve_readers[zone]
-                curves |= 1 << zone
-            reach = self._reaches[value] = Reach(readers, possible, weights, curves)
+                weights |= 1 << zone
+            reach = self._reaches[value] = Reach(readers, possible, weights)
         return reach
 
     def witness(self, bdd: Bdd) -> set[int] | None:
@@ -223,6 +226,34 @@ class Algebra:
         if (value := self._values.get(key)) is None:
             value = self._values[key] = Value(len(self._values), *key)
         return value
+
+    def _reader(self, reaches: Sequence[Reach]) -> int | None:
+        """A zone that reads them all: one whose weights they involve, or one that has none."""
+        readers, own = -1, 0
+        for reach in reaches:
+            readers, own = readers & reach.readers, own | reach.zones
+        zones = readers & own or readers & ~self._trained_zones
+        return min(_lowest(zones), self.last_zone) if zones else None
+
+    def _split(self, bdd: Bdd) -> tuple[bool, frozenset[int], Bdd]:
+        """The constant and linear terms, which all lie along the path of zeros, and the rest."""
+        if (split := self._splits.get(bdd)) is None:
+            negated, linear, node = self._at_zero(bdd), [], bdd
+            while branches := node.cofactors():
+                if self._at_zero(branches[0]) != negated:
+                    linear.append(node.node_var() or 0)
+                node = branches[1]
+            curve = (~bdd if negated else bdd) ^ self._parity(linear)
+            split = self._splits[bdd] = negated, frozenset(linear), curve
+        return split
+
+    def _follow(self, curve: Bdd, zone: int) -> None:
+        """A neuron that is updated from row to row yields changes. Name each by its two ends."""
+        if curve in self._cut_curves:
+            self._latest[zone] = curve
+        elif (old := self._latest.get(zone)) and (new := curve ^ old) in self._cut_curves:
+            self._named.setdefault(curve, self._named[old] ^ self._named[new])
+            self._latest[zone] = new
 
     def _updated(self, curve: Bdd, held: frozenset[int]) -> frozenset[int] | None:
         """The curve as variables, if it is the change from a cut point in `held` to another."""
@@ -264,7 +295,7 @@ class CuttingAlgebra(Algebra):
     def __init__(self, deadline: Deadline) -> None:
         super().__init__(2, deadline)
 
-    def literal(self, bdd: Bdd, zone: int) -> Literal:
+    def literal(self, bdd: Bdd, zone: int | None) -> Literal:
         value, negated = super().literal(bdd, 0)
         if value.curves:
             value = self.cut(value, self.new_variables(1)[0])
@@ -272,6 +303,10 @@ class CuttingAlgebra(Algebra):
 
     def _to_put_back(self, used: set[int]) -> list[int]:
         return [min(used)]
+
+
+def _lowest(zones: int) -> int:
+    return (zones & -zones).bit_length() - 1
 
 
 def support(bdd: Bdd) -> set[int]:
