@@ -7,7 +7,7 @@ import argparse
 import time
 from collections import Counter
 from dataclasses import replace
-from itertools import count, pairwise
+from itertools import count, cycle, pairwise
 
 import numpy as np
 
@@ -78,7 +78,8 @@ def reach(models, seed):
     seconds = [seconds for *_, seconds in results]
     return (
         f"random models proved: {models - len(missed)} of {models} (target: 95%), in a median of "
-        f"{np.median(seconds):.2f} s and at most {max(seconds):.1f} s. Not proved: {missed or 'none'}"
+        f"{np.median(seconds):.2f} s and at most {max(seconds):.1f} s. "
+        f"Not proved: {missed or 'none'}"
     )
 
 
@@ -89,20 +90,20 @@ def mutants(wanted, seed):
     claim = Claim(task.network.weight_count, np.pi, task)
     forms = [FORMS[name] for name in ("default", "CX basis", "measured uncomputation", "routed")]
     programs = [qbnn.compile(task, part="oracle", **form).compilation.program for form in forms]
-    for round_ in count():
-        program = programs[round_ % len(programs)]
-        gates = unroll(program.body)
-        for mutation in mutations(gates, 15, 1000 * seed + round_):
-            mutant = replace(program, body=Seq(tuple(mutation.apply(gates))))
-            is_right = verify_program(task, mutant, exhaustive=True).ok
-            proved = prove(mutant.body, mutant.width, claim, Deadline.after(2)).proved
-            tally[is_right, proved] += 1
-            if tally[False, False] + tally[False, True] == wanted:
-                return (
-                    f"faulty mutants proved: {tally[False, True]} of {wanted} (target: none); "
-                    f"harmless ones proved: {tally[True, True]} of "
-                    f"{tally[True, True] + tally[True, False]}"
-                )
+    for program, gates in cycle([(program, unroll(program.body)) for program in programs]):
+        for mutation in mutations(gates, 15, 10_000 * seed + tally.total()):
+            if tally[False, False] + tally[False, True] < wanted:
+                mutant = replace(program, body=Seq(tuple(mutation.apply(gates))))
+                is_right = verify_program(task, mutant, exhaustive=True).ok
+                tally[
+                    is_right, prove(mutant.body, mutant.width, claim, Deadline.after(2)).proved
+                ] += 1
+        if tally[False, False] + tally[False, True] == wanted:
+            break
+    return (
+        f"faulty mutants proved: {tally[False, True]} of {wanted} (target: none); "
+        f"harmless ones proved: {tally[True, True]} of {tally[True, True] + tally[True, False]}"
+    )
 
 
 def lost_row_cases(seed):
@@ -111,7 +112,9 @@ def lost_row_cases(seed):
     for number in count(1000 * seed):
         random = np.random.default_rng(number)
         errors = int(random.integers(0, 3))
-        task = dense_task(shapes[number % len(shapes)], int(random.integers(24, 41)), errors, number)
+        task = dense_task(
+            shapes[number % len(shapes)], int(random.integers(24, 41)), errors, number
+        )
         kept = np.delete(np.arange(len(task.dataset)), random.integers(len(task.dataset)))
         lost = task.restricted(Criterion(tuple(kept.tolist()), (task.min_correct - 1,)))
         if count_strings(lost).marked != count_strings(task).marked:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from qbnn_ir.model.dataset import Bits
 from qbnn_ir.model.network import Network, Neuron
 from qbnn_ir.model.task import Task
 from qbnn_ir.proof.budget import Deadline, Unproved
@@ -30,8 +31,11 @@ def only_zeros(count: int, deadline: Deadline) -> Marking:
     return Marking(algebra, inputs, algebra.all_of(zeros))
 
 
-def of_task(task: Task, controlled: bool, deadline: Deadline) -> Marking:
-    """With `controlled`, the qubit after the weights must be 1 too."""
+def of_task(task: Task, controlled: bool, grouped: bool, deadline: Deadline) -> Marking:
+    """With `controlled`, the qubit after the weights must be 1 too.
+
+    With `grouped`, weights that meet like columns of data are neighbours in the diagrams.
+    """
     network, rows = task.network, range(len(task.dataset))
     conditions = [network.conditions(label) for label in task.dataset.labels.tolist()]
     outputs = sorted({signal for row in conditions for signal, _ in row})
@@ -42,9 +46,10 @@ def of_task(task: Task, controlled: bool, deadline: Deadline) -> Marking:
     zones = _zones(neurons)
     widest = max((len(neuron.inputs) for neuron in neurons.values()), default=0)
     largest = 4 * (len(rows) * min(task.dataset.total, _MOST_SUMS) + widest**2)
-    algebra = Algebra(max(zones.values(), default=0) + 2, deadline, largest)
+    nodes = 16 * len(rows) * sum(len(neuron.inputs) ** 2 for neuron in neurons.values())
+    algebra = Algebra(max(zones.values(), default=0) + 2, deadline, largest, nodes)
     control = list(algebra.new_variables(controlled))
-    weights, cut_points = _variables(algebra, network, neurons, zones, outputs, len(rows))
+    weights, cut_points = _variables(algebra, task, neurons, zones, outputs, grouped)
     values = [algebra.of_variable(variable) for variable in weights]
 
     signals: list[dict[int, Literal]] = [
@@ -108,17 +113,18 @@ def _zones(neurons: dict[int, Neuron]) -> dict[int, int]:
 
 def _variables(
     algebra: Algebra,
-    network: Network,
+    task: Task,
     neurons: dict[int, Neuron],
     zones: dict[int, int],
     outputs: Sequence[int],
-    rows: int,
+    grouped: bool,
 ) -> tuple[list[int], dict[int, Sequence[int]]]:
     """A variable for each weight, and for each neuron on each row, in a good order.
 
     A neuron's diagram is small when each input stands next to the weight that it is XORed with.
     The count's is small when the outputs come row by row.
     """
+    network, rows = task.network, len(task.dataset)
     met: dict[int, list[int]] = defaultdict(list)
     place: dict[int, tuple[int, int]] = {}
     for signal, neuron in neurons.items():
@@ -135,6 +141,7 @@ def _variables(
         weights.update(zip(new, algebra.new_variables(len(new)), strict=True))
 
     for signal in sorted(neurons, key=place.__getitem__):
+        add_weights(_by_column(neurons[signal], task.dataset.inputs) if grouped else ())
         add_weights(neurons[signal].positions)
         cut_points[signal] = algebra.new_variables(rows)
         add_weights(met[signal])
@@ -145,6 +152,13 @@ def _variables(
         for position in neuron.positions:
             algebra.add_weight(zones[signal], weights[position])
     return [weights[position] for position in range(network.weight_count)], cut_points
+
+
+def _by_column(neuron: Neuron, data: Bits) -> list[int]:
+    """An oracle of few rows first adds up the products on which the rows agree."""
+    edges = zip(neuron.inputs, neuron.weights, strict=False)
+    columns = {weight: data[:, source] for source, weight in edges if source < data.shape[1]}
+    return sorted(columns, key=lambda weight: (columns[weight] ^ columns[weight][:1]).tobytes())
 
 
 def _fires(

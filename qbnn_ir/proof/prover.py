@@ -15,6 +15,8 @@ from qbnn_ir.proof.marking import Marking, of_task, only_zeros
 from qbnn_ir.proof.pairs import run_by_pairs
 from qbnn_ir.proof.values import Bdd
 
+_FEW_ROWS = 12  # so few that an oracle is likely to share its adders between them
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -43,25 +45,29 @@ def prove(
     may_unroll: bool = True,
 ) -> Attempt:
     """`routed` is a hint that the gates hold swaps. Following those means writing them all out."""
-    in_pairs = routed and may_unroll
+    in_pairs, rows = routed and may_unroll, len(claim.task.dataset) if claim.task else 0
+    orders = [True, False] if 1 < rows <= _FEW_ROWS else [False, True] if rows > 1 else [False]
     while True:
         try:
-            return _attempt(body, width, claim, deadline, in_pairs)
-        except DDMemoryError:
-            return Attempt(False, obstacle=str(TooLarge()))
+            return _attempt(body, width, claim, deadline, in_pairs, orders[0])
+        except (TooLarge, DDMemoryError):
+            if not (orders := orders[1:]):
+                return Attempt(False, obstacle=str(TooLarge()))
         except Unproved as problem:
             if in_pairs or not (may_unroll and isinstance(problem, Entangled)):
                 return Attempt(False, obstacle=str(problem))
             in_pairs = True
 
 
-def _attempt(body: Node, width: int, claim: Claim, deadline: Deadline, in_pairs: bool) -> Attempt:
+def _attempt(
+    body: Node, width: int, claim: Claim, deadline: Deadline, in_pairs: bool, grouped: bool
+) -> Attempt:
     deadline.check()
     if claim.task is None:
         marking = only_zeros(claim.inputs, deadline)
     else:
         controlled = claim.inputs > claim.task.network.weight_count
-        marking = of_task(claim.task, controlled, deadline)
+        marking = of_task(claim.task, controlled, grouped, deadline)
     algebra = marking.algebra
     machine = Machine(algebra, [algebra.of_variable(v) for v in marking.inputs], width)
     start, execution = machine.saved(), Execution(machine)

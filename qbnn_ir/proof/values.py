@@ -24,7 +24,8 @@ from qbnn_ir.proof.budget import Deadline, TooLarge
 
 Bdd: TypeAlias = BCDDFunction
 
-_NODES = 2**25  # reserved, and only paid for as they are used
+# Nodes are paid for only as they are used. Running out is what ends a runaway operation.
+_LEAST_NODES, _NODES = 2**21, 2**25
 _LEAST_CACHE, _CACHE = 2**14, 2**20
 _LARGEST = 2**17  # nodes in one diagram, beyond what the network itself calls for
 _SLOW = 0.02  # seconds between checks
@@ -55,9 +56,16 @@ class Reach(NamedTuple):
 class Algebra:
     """The last zone takes whatever fits no other: above all, the count of the correct rows."""
 
-    def __init__(self, zone_count: int, deadline: Deadline, largest: int = 0) -> None:
+    def __init__(
+        self, zone_count: int, deadline: Deadline, largest: int = 0, nodes: int = 0
+    ) -> None:
+        """The network calls for `largest` nodes in one diagram, and for `nodes` in all."""
         os.environ.setdefault("OXIDD_STACK_SIZE", str(2**26))  # its gigabyte fails under a cap
-        self._manager = BCDDManager(_NODES, min(_LEAST_CACHE + 16 * largest, _CACHE), 1)
+        self._manager = BCDDManager(
+            min(_LEAST_NODES + nodes + 64 * largest, _NODES),
+            min(_LEAST_CACHE + 64 * largest, _CACHE),
+            1,
+        )
         self.false, self.true = self._manager.false(), self._manager.true()
         self.last_zone, self.deadline = zone_count - 1, deadline
         self._largest, self._checked = _LARGEST + largest, time.monotonic()

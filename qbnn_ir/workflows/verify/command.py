@@ -151,8 +151,7 @@ def verify_program(
         stages = plan.stages if plan else typed.stages_of(task, search)
         if fault := typed.fault_in_outline(task, program, stages):
             return Verdict(False, reason=fault)
-        verdict = verifier.check(typed.search_pieces(task, search, stages))
-        angle = evaluate(search.oracle.angle)
+        verdict = verifier.check(typed.search_pieces(task, search, stages, angle))
     elif oracle:
         phase = -evaluate(program.global_phase) if exact_phase else None
         piece = pieces.oracle(oracle.body, task, angle, kind)

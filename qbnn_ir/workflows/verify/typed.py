@@ -1,8 +1,8 @@
 """Checking a program whose parts say what they are. What they say is checked, not believed."""
 
+import math
 from collections.abc import Iterator, Sequence
 
-from qbnn_ir.angles import PI, evaluate
 from qbnn_ir.ir.nodes import Amplify, Gate, Node, Oracle, Part, Readout, Repeat
 from qbnn_ir.ir.parts import with_iterations
 from qbnn_ir.ir.program import Program
@@ -29,12 +29,15 @@ def bare_oracle(program: Program) -> Oracle | None:
     return None
 
 
-def search_pieces(task: Task, search: Amplify, claimed: Sequence[Stage]) -> list[Piece]:
-    weights, stages = task.network.weight_count, search.stages
+def search_pieces(
+    task: Task, search: Amplify, claimed: Sequence[Stage], last_angle: float
+) -> list[Piece]:
+    """Inner stages must give a sign, as running them again is to undo them."""
+    weights = task.network.weight_count
     found = [pieces.preparation(search.preparation.body, weights)]
-    for number, stage in enumerate(stages):
-        angle, place = evaluate(stage.oracle.angle), of_stage(number, len(stages))
-        tested = task.restricted(claimed[number].criterion)
+    for number, (stage, claim) in enumerate(zip(search.stages, claimed, strict=True)):
+        angle, place = last_angle if stage is search else math.pi, of_stage(number, len(claimed))
+        tested = task.restricted(claim.criterion)
         found.append(pieces.oracle(stage.oracle.body, tested, angle, stage=place))
         found.append(pieces.diffuser(stage.reflection.body, weights, angle, place))
     return found
@@ -59,10 +62,6 @@ def fault_in_outline(task: Task, program: Program, claimed: Sequence[Stage]) -> 
         return "the search does not have the stages and iterations of its plan"
     if not all(_fits(stage.criterion, task) for stage in claimed):
         return "an oracle names rows or goals that the model does not have"
-    if any(stage.oracle.angle != PI for stage in search.stages[:-1]):
-        return (
-            "an inner stage gives a phase other than a sign, so running it again does not undo it"
-        )
     return None if _nests(program) else "the stages do not run in the order that nests them"
 
 
