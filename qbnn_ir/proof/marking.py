@@ -1,6 +1,6 @@
 """Which strings a task marks, as a symbolic value. It is read from the model alone."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from qbnn_ir.model.dataset import Bits
 from qbnn_ir.model.network import Network, Neuron
 from qbnn_ir.model.task import Task
 from qbnn_ir.proof.budget import Deadline, Unproved
+from qbnn_ir.proof.groups import linked
 from qbnn_ir.proof.values import Algebra, Bdd, CuttingAlgebra, Literal, Value, support
 
 # A neuron of so few weights has so few distinct outputs that cut points would hide how they relate.
@@ -43,7 +44,7 @@ def of_task(task: Task, controlled: bool, grouped: bool, deadline: Deadline) -> 
     neurons = {s: n for s, n in enumerate(network.neurons, network.input_count) if s in needed}
     if len(neurons) * len(rows) > _MOST_CUT_POINTS:
         raise Unproved("the model has too many neurons and rows")
-    zones = _zones(neurons)
+    zones = dict(zip(neurons, linked(n.positions for n in neurons.values()), strict=True))
     widest = max((len(neuron.inputs) for neuron in neurons.values()), default=0)
     largest = 4 * (len(rows) * min(task.dataset.total, _MOST_SUMS) + widest**2)
     nodes = 16 * len(rows) * sum(len(neuron.inputs) ** 2 for neuron in neurons.values())
@@ -64,6 +65,15 @@ def of_task(task: Task, controlled: bool, grouped: bool, deadline: Deadline) -> 
             if not _is_tiny(algebra, value, weights):
                 value = algebra.cut(value, cut_points[signal][row])
             signals[row][signal] = value, negated
+
+    # A first layer may be updated from row to row, and neurons that share weights may be XORed.
+    sizes = Counter(zones.values())
+    for zone in {
+        zones[s]
+        for s, n in neurons.items()
+        if sizes[zones[s]] > 1 or neurons.keys().isdisjoint(n.inputs)
+    }:
+        algebra.expect_changes(zone)
 
     wanted = [
         [(known[signal][0], known[signal][1] != (bit == 0)) for signal, bit in row]
@@ -91,24 +101,6 @@ def _rows_needing(
         for source in set(neuron.inputs) if signal in needed else ():
             needed[source] |= needed[signal]
     return needed
-
-
-def _zones(neurons: dict[int, Neuron]) -> dict[int, int]:
-    """Number the neurons, so that those which share a weight have the same number."""
-    leader = {signal: signal for signal in neurons}
-
-    def find(signal: int) -> int:
-        while leader[signal] != signal:
-            signal = leader[signal] = leader[leader[signal]]
-        return signal
-
-    first_reader: dict[int, int] = {}
-    for signal, neuron in neurons.items():
-        for position in neuron.positions:
-            earlier, later = sorted((find(first_reader.setdefault(position, signal)), find(signal)))
-            leader[later] = earlier
-    numbers: dict[int, int] = {}
-    return {signal: numbers.setdefault(find(signal), len(numbers)) for signal in neurons}
 
 
 def _variables(

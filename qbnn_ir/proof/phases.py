@@ -82,16 +82,22 @@ class Phase:
         for first, second in sorted(self.products, key=lambda pair: pair[1].number):
             partners[first].append(second)
         for first, seconds in partners.items():
-            second = reduce(algebra.xor, seconds)
+            second = algebra.sum(seconds)
             if second is not algebra.zero and (matters(first) or matters(second)):
                 product, _ = algebra.all_of([(first, False), (second, False)])
                 signs.append((max(first.number, seconds[0].number), product))
 
         # In the order in which the circuit made them, terms that cancel come close together.
         signs.sort(key=lambda term: term[0])
-        sign = reduce(algebra.xor, (value for _, value in signs), algebra.zero)
+        sign = algebra.sum([value for _, value in signs])
         sign = reduce(algebra.xor, map(algebra.of_variable, sign.variables & outcomes), sign)
         fractions.sort(key=lambda term: term[0].number)
+        rows = dict(
+            zip(
+                fractions, algebra.by_row(algebra.bdd(value) for value, _ in fractions), strict=True
+            )
+        )
+        fractions.sort(key=rows.__getitem__)
         wrong, rounding = self._not_whole([*fractions, (sign, math.pi)])
         return wrong, error + rounding
 

@@ -15,12 +15,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
 from operator import and_, or_, xor
 from typing import NamedTuple, TypeAlias
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
 
 from qbnn_ir.proof.budget import Deadline, TooLarge
+from qbnn_ir.proof.changes import Changes
+from qbnn_ir.proof.groups import linked
 
 Bdd: TypeAlias = BCDDFunction
 
@@ -73,8 +76,7 @@ class Algebra:
         self._sums: dict[tuple[Value, Value], Value] = {}
         self._splits: dict[Bdd, tuple[bool, frozenset[int], Bdd]] = {}
         self._homes: dict[Bdd, int] = {}  # the zone in which each curve first appeared
-        self._latest: dict[int, Bdd] = {}  # by zone, the curve of the cut point last computed
-        self._cut_curves: set[Bdd] = set()
+        self._changes: dict[int, Changes] = {}  # by zone
         self._zero_values = {self.false: False, self.true: True}
         self._reaches: dict[Value, Reach] = {}
         self._variable_readers: dict[int, int] = defaultdict(int)
@@ -122,8 +124,15 @@ class Algebra:
         self._definitions[variable] = value
         self._cut_points[zone].add(variable)
         self._named[curve] = value.variables | {variable}
-        self._cut_curves.add(curve)
         return self.of_variable(variable)
+
+    def expect_changes(self, zone: int) -> None:
+        """From now on, also recognise the XOR of two of the zone's cut points."""
+        masks = chain(self._weight_zones.items(), self._variable_readers.items())
+        inputs = sorted({variable for variable, zones in masks if zones >> zone & 1})
+        curves = [self._definitions[cut].curves[0][1] for cut in sorted(self._cut_points[zone])]
+        if len(curves) > 1:
+            self._changes[zone] = Changes(inputs, curves)
 
     def xor(self, first: Value, second: Value) -> Value:
         if (total := self._sums.get((first, second))) is None:
@@ -138,6 +147,20 @@ class Algebra:
             self._sums.setdefault((total, second), first)
             self._sums.setdefault((total, first), second)
         return total
+
+    def sum(self, values: Sequence[Value]) -> Value:
+        """The XOR of many values that mostly cancel. Each row's curves are added up first."""
+        curves = [curve for value in values for curve in value.curves]
+        groups = self.by_row(curve for _, curve in curves)
+        sums: dict[int, Value] = defaultdict(lambda: self.zero)
+        for group, curve in zip(groups, curves, strict=True):
+            sums[group] = self.xor(sums[group], self._value(frozenset(), dict([curve])))
+        variables = reduce(xor, (value.variables for value in values), frozenset[int]())
+        return reduce(self.xor, sums.values(), self._value(variables, {}))
+
+    def by_row(self, bdds: Iterable[Bdd]) -> list[int]:
+        """Numbers for groups of functions that share cut points, as those of one row do."""
+        return linked(self._definitions.keys() & support(bdd) or {-1} for bdd in bdds)
 
     def all_of(self, literals: Sequence[Literal]) -> Literal:
         if len(literals) == 1:
@@ -175,7 +198,12 @@ class Algebra:
         negated, variables, curve = self._split(bdd)
         zone = self.zone_of(bdd) if zone is None else self._homes.setdefault(curve, zone)
         zone = self.last_zone if zone is None else zone
-        self._follow(curve, zone)
+        if (
+            zone in self._changes
+            and curve not in self._named
+            and (ends := self._changes[zone].ends(curve))
+        ):
+            self._named[curve] = self._named[ends[0]] ^ self._named[ends[1]]
         return self._value(variables, {zone: curve}), negated
 
     def bdd(self, value: Value) -> Bdd:
@@ -254,14 +282,6 @@ class Algebra:
             curve = (~bdd if negated else bdd) ^ self._parity(linear)
             split = self._splits[bdd] = negated, frozenset(linear), curve
         return split
-
-    def _follow(self, curve: Bdd, zone: int) -> None:
-        """A neuron that is updated from row to row yields changes. Name each by its two ends."""
-        if curve in self._cut_curves:
-            self._latest[zone] = curve
-        elif (old := self._latest.get(zone)) and (new := curve ^ old) in self._cut_curves:
-            self._named.setdefault(curve, self._named[old] ^ self._named[new])
-            self._latest[zone] = new
 
     def _updated(self, curve: Bdd, held: frozenset[int]) -> frozenset[int] | None:
         """The curve as variables, if it is the change from a cut point in `held` to another."""
