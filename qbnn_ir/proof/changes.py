@@ -21,9 +21,13 @@ class Changes:
         chance = random.Random(0)
         self._points = [[(v, chance.random() < 0.5) for v in variables] for _ in range(_POINTS)]
         self._outputs = {self._signature(output): output for output in outputs}
+        self._tried: set[Bdd] = set()
 
     def ends(self, change: Bdd) -> tuple[Bdd, Bdd] | None:
-        """Two outputs whose XOR is the function."""
+        """Two outputs whose XOR is the function. Each function is tried once."""
+        if change in self._tried:
+            return None
+        self._tried.add(change)
         outputs, signature = self._outputs, self._signature(change)
         pairs = (
             (old, outputs[key ^ signature])

@@ -104,7 +104,9 @@ class Runs:
         return self._closed[key]
 
     def _close(self, steps: Sequence[tuple[Value, int]], with_phase: bool) -> Closed | None:
-        algebra, values = self._algebra, list(dict.fromkeys(control for control, _ in steps))
+        algebra = self._algebra
+        steps = [(algebra.recognised(value) if value.curves else value, b) for value, b in steps]
+        values = list(dict.fromkeys(control for control, _ in steps))
         if not reduce(and_, (algebra.reach(value).readers for value in values)):
             # Some controls may be strangers, which cancel or are only XORed in.
             plain = {value: algebra.bdd(value) for value in values}

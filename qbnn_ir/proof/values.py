@@ -198,13 +198,18 @@ class Algebra:
         negated, variables, curve = self._split(bdd)
         zone = self.zone_of(bdd) if zone is None else self._homes.setdefault(curve, zone)
         zone = self.last_zone if zone is None else zone
-        if (
-            zone in self._changes
-            and curve not in self._named
-            and (ends := self._changes[zone].ends(curve))
-        ):
-            self._named[curve] = self._named[ends[0]] ^ self._named[ends[1]]
-        return self._value(variables, {zone: curve}), negated
+        return self.recognised(Value(-1, variables, ((zone, curve),))), negated
+
+    def recognised(self, value: Value) -> Value:
+        """The value, with any curve that is the XOR of two cut points written as those."""
+        for zone, curve in value.curves:
+            if (
+                zone in self._changes
+                and curve not in self._named
+                and (ends := self._changes[zone].ends(curve))
+            ):
+                self._named[curve] = self._named[ends[0]] ^ self._named[ends[1]]
+        return self._value(value.variables, dict(value.curves))
 
     def bdd(self, value: Value) -> Bdd:
         if value.bdd is None:
