@@ -1,6 +1,7 @@
 """Taking the machine through a tree of gates."""
 
 from collections.abc import Iterable, Sequence
+from typing import cast
 
 from qbnn_ir.ir.gates import inverse_gate
 from qbnn_ir.ir.nodes import Call, Gate, Node, Repeat, Section, Seq, Within
@@ -60,7 +61,8 @@ class Execution:
                 action = known[0] if known else self._action(node, inverted)
                 action(machine, on if qubits is None else [qubits[qubit] for qubit in on])
             elif type(node) is tuple:
-                node[0](machine, node[1])
+                action, places = cast(Placed, node)
+                action(machine, places)
             else:
                 self.run(node, qubits, inverted)  # type: ignore[arg-type]
             self._countdown -= 1

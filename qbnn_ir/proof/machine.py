@@ -6,7 +6,7 @@ open run of reflections (reflections.py). A controlled gate needs its controls t
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qbnn_ir.proof.budget import Unproved
 from qbnn_ir.proof.frames import HALF_TURN, NEAR, Axis, Frame, Frames, Z, between
@@ -73,8 +73,9 @@ class Machine:
             self.phase.constant += phase
 
     def swap(self, first: int, second: int) -> None:
-        for column in self.frames, self.bits, self.runs:
-            column[first], column[second] = column[second], column[first]  # type: ignore[call-overload]
+        columns: tuple[list[Any], ...] = self.frames, self.bits, self.runs
+        for column in columns:
+            column[first], column[second] = column[second], column[first]
 
     def link(self, pauli: Unitary, control: int, target: int) -> None:
         """A controlled Pauli is symmetric, so either qubit's bit can drive the other."""

@@ -1,6 +1,9 @@
 """Proving that a circuit gives the marked strings a phase, and does nothing else."""
 
+import gc
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from oxidd.util import DDMemoryError
@@ -36,6 +39,19 @@ class Attempt:
     suspect: str | None = None  # a string that seems to be treated wrongly
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A proof makes millions of small objects that all stay in use, so collecting is wasted."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collections()
 def prove(
     body: Node,
     width: int,

@@ -6,8 +6,9 @@ Later gates join C, or pass through it as Pauli rotations, until what is left of
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+from itertools import permutations
 
 import numpy as np
 
@@ -51,14 +52,21 @@ class Tangle:
             self._later[qubit] = _IDENTITY
         if len(self.images) > _MOST_QUBITS:
             raise Entangled(control, target)
-        self.images = self._linked(self._image(control, Z), self._image(target, pauli))
+        axes = self._axis(control, Z), self._axis(target, pauli)
+        self.images = self._linked(self._image(control, *axes[0]), self._image(target, *axes[1]))
         while self._release() or self._run_a_link():
             pass
 
-    def _image(self, qubit: int, pauli: Unitary) -> Pauli:
-        """What a Pauli operator after all the waiting gates amounts to before them."""
+    def _image(self, qubit: int, letter: int, sign: int = 1) -> Pauli:
+        """What X, Y or Z after C amounts to before it."""
         x, z = self.images[qubit]
-        images = x, x.times(z, 1), z
+        return (x, x.times(z, 1), z)[letter].times(Pauli(), 1 - sign)
+
+    def _axis(self, qubit: int, pauli: Unitary) -> tuple[int, int]:
+        """The letter and sign that an operator has before the qubit's later gates.
+
+        A rotation among them that would leave it between two letters is run first.
+        """
         axis = direction(self._later[qubit], pauli.matrix)
         normal = min(range(3), key=lambda i: abs(axis[i]))
         first, second = (normal + 1) % 3, (normal + 2) % 3
@@ -69,23 +77,38 @@ class Tangle:
         if abs(rest := angle - quarters * math.pi / 2) < NEAR:
             self._machine.error += abs(rest)
         else:
-            self._rotate(images[normal], -rest)
+            self._rotate(qubit, normal, -rest)
             self._later[qubit] = self._later[qubit] @ _rotation((X, Y, Z)[normal], rest).matrix
-        return images[(first, second)[quarters % 2]].times(Pauli(), quarters & 2)
+        return (first, second)[quarters % 2], 1 - (quarters & 2)
 
-    def _rotate(self, about: Pauli, angle: float) -> None:
-        """All its qubits but one must hold bits, which then decide the direction."""
+    def _rotate(self, waiting: int, axis: int, angle: float) -> None:
+        """All the factors of the image but one must hold bits, which decide the direction."""
         machine = self._machine
-        literals = {(q, letter): machine.read(q, _PAULIS[letter]) for q, letter in about.product}
-        qubit, letter = turned = min(literals, key=lambda factor: literals[factor] is not None)
+        while True:
+            about = self._image(waiting, axis)
+            literals = {(q, name): machine.read(q, _PAULIS[name]) for q, name in about.product}
+            unread = [factor for factor, literal in literals.items() if literal is None]
+            if len(unread) < 2:
+                break
+            self._gather(unread)
+        qubit, letter = turned = (unread or list(literals))[0]
         signs = [literal for factor, literal in literals.items() if factor != turned and literal]
-        if len(signs) < len(literals) - 1:
-            raise Entangled(*(qubit for qubit, _ in literals))
         for sign in signs:
             machine.flip(Z if letter == "X" else X, qubit, sign)
         machine.apply(_rotation(_PAULIS[letter], about.sign * angle), qubit)
         for sign in reversed(signs):
             machine.flip(Z if letter == "X" else X, qubit, sign)
+
+    def _gather(self, factors: Sequence[tuple[int, str]]) -> None:
+        """Run a controlled Pauli that takes one of the factors away, and leave its undoing in C."""
+        for (source, _), (other, acting) in permutations(factors, 2):
+            for reading, pauli in _PAULIS.items():
+                literal = self._machine.read(source, pauli)
+                if literal is not None and self._machine.can_flip(_PAULIS[acting], other):
+                    self._machine.flip(_PAULIS[acting], other, literal)
+                    self.images = self._linked(_single(source, reading), _single(other, acting))
+                    return
+        raise Entangled(*(qubit for qubit, _ in factors))
 
     def _run_a_link(self) -> bool:
         """Run a controlled Pauli that the machine can, and that leaves C simpler."""

@@ -187,7 +187,7 @@ def _neighbours(strings: Bits, random: np.random.Generator) -> Bits:
     count, width = strings.shape
     flips = random.random(strings.shape) < 0.5 / width
     flips[np.arange(count), random.integers(0, width, count)] = True
-    return strings ^ flips
+    return np.asarray(strings ^ flips, np.uint8)
 
 
 def _gap(margin: NDArray[np.int64]) -> NDArray[np.int64]:
