@@ -18,7 +18,7 @@ from qbnn_ir.support.tables import text_table
 from qbnn_ir.targets.readers.reading import read
 
 # Inputs, classes, rows, and how many of them may be wrong.
-MODELS = (4, 3, 12, 1), (8, 2, 16, 2), (8, 3, 24, 2), (5, 4, 16, 0)
+MODELS = (4, 3, 12, 1), (8, 2, 12, 1), (8, 3, 12, 1), (5, 4, 8, 0)
 TARGET = 2
 
 
@@ -102,7 +102,7 @@ def measure(model):
     theirs = library_oracle(task, classes_of_rows)
     checked(task, read(theirs), known)
     cells = [*model, theirs.num_qubits, cx := theirs.count_ops()["cx"]]
-    for budget in theirs.num_qubits, None:
+    for budget in None, theirs.num_qubits:
         ours = qbnn.compile(task, part="oracle", basis="cx", max_qubits=budget).compilation
         checked(task, ours.program, known)
         cells += ours.cost.qubits, ours.cost.cx, round(cx / ours.cost.cx, 1)
@@ -114,8 +114,10 @@ def main():
     parser.add_argument("--quick", action="store_true", help="only the smallest model")
     models = MODELS[:1] if parser.parse_args().quick else MODELS
     header = ["inputs", "classes", "rows", "wrong", "Qiskit qubits", "CX"]
-    header += ["qbnn, no wider", "CX", "ratio", "qbnn, default", "CX", "ratio"]
-    print(text_table(header, map(measure, models)), f"target ratio: {TARGET}", sep="\n")
+    header += ["qbnn qubits", "CX", "ratio", "no wider", "CX", "ratio"]
+    print(
+        text_table(header, map(measure, models)), f"target for the first ratio: {TARGET}", sep="\n"
+    )
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from itertools import pairwise
 
 from qbnn_ir.ir.arithmetic import Lookup
 from qbnn_ir.ir.nodes import Gate, Node, Section, Within, gate, seq
+from qbnn_ir.logic.tables import MOST_INPUTS
 from qbnn_ir.logic.threshold import any_of, at_least
 from qbnn_ir.logic.xag import Form, Xag
 from qbnn_ir.synthesis.allocation import Feed, place
@@ -34,6 +35,7 @@ class Strategy:
     kept: int  # rows
     fourier: bool  # counters may rotate by any angle; otherwise they are ladders of ANDs
     narrow: bool = False  # streamed rows take the fewest qubits, not the fewest gates
+    table_inputs: int = MOST_INPUTS  # the largest neuron that a narrow row looks up in a table
     shared: bool = False  # adders are chosen for rows to share, and streamed rows keep the first
     paired: bool = False  # the only two rows of the only neuron are tested as one
     counting: bool = True  # streamed rows are counted even for a goal that allows none wrong
@@ -151,7 +153,8 @@ class _Assembly:
         if strategy.narrow:
             counters, loads = self._counters(rows), [seq()] * len(rows)
             products = self.builder.first_layer.product_weights
-            flags = narrow_rows(problem, tracked.neurons, products, self.width, strategy.fourier)
+            style = strategy.fourier, strategy.table_inputs
+            flags = narrow_rows(problem, tracked.neurons, products, self.width, *style)
         else:
             stream = self.builder.streamed_rows(tracked, strategy.shared, strategy.in_place)
             self.steps.append(self._section("before all rows", *stream.opening))

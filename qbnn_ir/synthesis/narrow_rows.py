@@ -13,7 +13,7 @@ import numpy as np
 
 from qbnn_ir.ir.arithmetic import Lookup
 from qbnn_ir.ir.nodes import Call, Definition, Node, Section, Within, gate, seq
-from qbnn_ir.logic.tables import MOST_INPUTS, threshold_table
+from qbnn_ir.logic.tables import threshold_table
 from qbnn_ir.logic.threshold import at_least
 from qbnn_ir.logic.xag import Xag
 from qbnn_ir.synthesis import registers
@@ -29,14 +29,16 @@ def narrow_rows(
     product_weights: Mapping[int, Sequence[int]],
     width: int,
     fourier: bool,
+    table_inputs: int,
 ) -> list[RowFlag]:
+    """With `fourier`, a neuron of up to `table_inputs` inputs is a table, and takes no scratch."""
     qubits = {
         signal: weights[0] for signal, weights in product_weights.items() if len(weights) == 1
     }
     qubits |= {signal: neuron.output for signal, neuron in tracked.items()}
     others = [signal for signal in problem.neurons if signal not in qubits]
     qubits |= {signal: width + i for i, signal in enumerate(others)}
-    logic = _NarrowLogic(problem, qubits, width + len(others), fourier)
+    logic = _NarrowLogic(problem, qubits, width + len(others), fourier, table_inputs)
 
     def view(signal: int) -> tuple[object, ...]:
         neuron = problem.neurons[signal]
@@ -48,8 +50,16 @@ def narrow_rows(
 
 
 class _NarrowLogic:
-    def __init__(self, problem: Problem, qubits: dict[int, int], scratch: int, fourier: bool):
-        self.problem, self.qubits, self.fourier = problem, qubits, fourier
+    def __init__(
+        self,
+        problem: Problem,
+        qubits: dict[int, int],
+        scratch: int,
+        fourier: bool,
+        table_inputs: int,
+    ) -> None:
+        self.problem, self.qubits = problem, qubits
+        self.fourier, self.table_inputs = fourier, table_inputs
         self.scratch = self.width = scratch
 
     def layer(self, signals: list[int]) -> list[Node]:
@@ -104,7 +114,7 @@ class _NarrowLogic:
         return terms, threshold - int((self.problem.known[row, signals] ^ np.array(bits)).sum())
 
     def _call(self, terms: Mapping[int, int], threshold: int, target: int, scratch: int) -> Call:
-        definition = _threshold(tuple(terms.values()), threshold, self.fourier)
+        definition = _threshold(tuple(terms.values()), threshold, self.fourier, self.table_inputs)
         end = scratch + definition.width - len(terms) - 1
         self.width = max(self.width, end)
         return Call(definition, (*terms, target, *range(scratch, end)))
@@ -121,11 +131,13 @@ def _load(bits: bytes) -> Definition:
 
 
 @lru_cache(maxsize=256)
-def _threshold(amounts: tuple[int, ...], threshold: int, fourier: bool) -> Definition:
+def _threshold(
+    amounts: tuple[int, ...], threshold: int, fourier: bool, table_inputs: int
+) -> Definition:
     """Flips the qubit after the inputs if their weighted sum reaches the threshold."""
     target = len(amounts)
     least, total = sum(amount for amount in amounts if amount < 0), sum(map(abs, amounts))
-    if fourier and len(amounts) <= MOST_INPUTS:
+    if fourier and len(amounts) <= table_inputs:
         lookup = Lookup(tuple(range(target)), target, threshold_table(amounts, threshold))
         return Definition("threshold", target + 1, lookup)
     if fourier and 0 < threshold - least <= total:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
+from qbnn_ir.logic.tables import MOST_INPUTS
 from qbnn_ir.model.task import Task
 from qbnn_ir.options import Options
 from qbnn_ir.synthesis.builder import Builder, Construction, Strategy
@@ -21,6 +22,7 @@ Ladder: TypeAlias = list[list[Strategy]]
 _LARGEST_GRAPH = 20_000
 _ALL_GRAPHS = 200_000
 _FEW_ROWS = 64
+_CHEAP_TABLE = 6  # inputs; past this, counting a narrow neuron afresh takes fewer CX than its table
 _HANDFUL = 8  # rows; past this, shared adders beat a tracker only if every row is kept
 _INPUTS_A_QUBIT = 3  # of kept rows; twice as many fit if all rows are kept, as they share more
 
@@ -65,6 +67,9 @@ def oracles(task: Task, options: Options, reach: int) -> list[Priced]:
 def _narrow(builder: Builder, options: Options) -> Iterator[Strategy]:
     problem, tracking = builder.problem, _best_tracking(builder, options)
     yield Strategy(tracking, 0, options.may_rotate, narrow=True)
+    sizes = (len(neuron.inputs) + len(neuron.bias_terms) for neuron in problem.neurons.values())
+    if options.may_rotate and any(_CHEAP_TABLE < size <= MOST_INPUTS for size in sizes):
+        yield Strategy(tracking, 0, True, narrow=True, table_inputs=_CHEAP_TABLE)
     is_tight = options.max_qubits is not None or options.objective == "qubits"
     is_small = len(problem.rows) * len(problem.neurons) <= _ALL_GRAPHS // 10
     if tracking != "none" and (is_tight or is_small):

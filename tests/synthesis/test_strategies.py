@@ -28,6 +28,7 @@ STRATEGIES = {
     "narrow tables": lambda rows: Strategy("tables", 0, True, narrow=True),
     "narrow popcounts": lambda rows: Strategy("cheapest", 0, True, narrow=True),
     "narrow untracked": lambda rows: Strategy("none", 0, True, narrow=True),
+    "narrow counts": lambda rows: Strategy("none", 0, True, narrow=True, table_inputs=2),
     "narrow adders": lambda rows: Strategy("none", 0, False, narrow=True),
     "streamed": lambda rows: Strategy("cheapest", min(rows, 1), True),
     "streamed adders": lambda rows: Strategy("none", min(rows, 1), False),
