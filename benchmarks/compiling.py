@@ -1,6 +1,7 @@
 """How long compiling takes: beside Qiskit's level 3, with ten times the rows, and at full size.
 
-Each time is the first call in a process of its own, after imports, so no cache of ours is warm.
+Each time is the CPU time of the first call in a process of its own, after imports, so no cache of
+ours is warm. `--quick` measures only the two networks at full size.
 """
 
 import sys
@@ -25,9 +26,9 @@ def compile_once(task, **options):
 
 def ours(case):
     compile_once(reference_case("neuron2"))
-    task, start = reference_case(case), time.perf_counter()
+    task, start = reference_case(case), time.process_time()
     compile_once(task)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def level_3(case):
@@ -35,9 +36,9 @@ def level_3(case):
 
     for name in "neuron2", case:
         circuit = qbnn.compile(reference_case(name), optimize=0, iterations=1).to("qiskit")
-        start = time.perf_counter()
+        start = time.process_time()
         transpile(circuit, basis_gates=["cx", "u"], optimization_level=3, seed_transpiler=1)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def with_rows(shape, rows, memory):
@@ -45,9 +46,15 @@ def with_rows(shape, rows, memory):
     task = dense_task(tuple(map(int, shape.split("-"))), int(rows), errors=int(rows) // 10)
     if memory == "True":
         tracemalloc.start()
-    start = time.perf_counter()
+    start = time.process_time()
     compile_once(task)
-    return tracemalloc.get_traced_memory()[1] / 2**20 or time.perf_counter() - start
+    return tracemalloc.get_traced_memory()[1] / 2**20 or time.process_time() - start
+
+
+def t_objective():
+    task, start = dense_task((30, 3, 1), 426, errors=42), time.process_time()
+    qbnn.compile(task, iterations=1, objective="t").cost()
+    return time.process_time() - start
 
 
 def fresh(function, *arguments, repeat=3):
@@ -72,11 +79,16 @@ def growth_row(shape, rows):
     return name, rows, *cells, MOST_GROWTH
 
 
-def main():
+def main(quick):
+    print(
+        f"cost, objective t, 30-3-1 with 426 rows: {fresh(t_objective, repeat=1):.1f} s (under 3)"
+    )
     with tempfile.TemporaryDirectory() as folder:
         file = write_model(Path(folder), (784, 128, 1), 1_000, "min_correct = 90%")
         seconds, megabytes, _ = timed(*QBNN, "cost", file, "--iterations", 1)
     print(f"qbnn cost, 784-128-1 with 1,000 rows: {seconds} s, {megabytes} MB (under 1,024)\n")
+    if quick:
+        return
     header = "case", "qbnn s", "level 3 on -O0 s", "ratio", "target"
     print(text_table(header, map(speed_row, CASES)), end="\n\n", flush=True)
     header = "network", "rows", "s", "10x s", "growth", "MB", "10x MB", "growth", "at most"
@@ -84,4 +96,7 @@ def main():
 
 
 if __name__ == "__main__":
-    print(globals()[sys.argv[1]](*sys.argv[2:])) if sys.argv[1:] else main()
+    if sys.argv[1:] in ([], ["--quick"]):
+        main(quick=bool(sys.argv[1:]))
+    else:
+        print(globals()[sys.argv[1]](*sys.argv[2:]))

@@ -168,7 +168,8 @@ class _Allocator:
         self, states: list[_State], number: int, node: And | Pin, column: int, origin: Origin
     ) -> list[_State]:
         """The best states in which this node, too, is computed."""
-        drafts, ready = [self._begin(state, number, len(node)) for state in states], []
+        drafts = [self._begin(state, number, len(node)) for state in states]
+        ready: list[_Draft] = []
         while drafts:
             ready += (draft for draft in drafts if len(draft.operands) <= len(node))
             drafts = self._extended([draft for draft in drafts if len(draft.operands) > len(node)])

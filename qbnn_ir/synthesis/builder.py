@@ -150,6 +150,7 @@ class _Assembly:
         """Returns the gates that it leaves applied to the weights."""
         problem, strategy = self.problem, self.strategy
         applied: list[Gate | Lookup] = []
+        loads: list[Node]
         if strategy.narrow:
             counters, loads = self._counters(rows), [seq()] * len(rows)
             products = self.builder.first_layer.product_weights

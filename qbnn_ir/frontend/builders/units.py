@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any, Literal, TypedDict
 
 import numpy as np
@@ -113,10 +112,10 @@ def biases(bias: Any, bits: Any, count: int, width: int) -> tuple[list[float], i
             raise error("`bias_bits` is the size of a trained bias", help="add bias=trainable")
     values = one_each("bias", 0 if bias is None else bias, count)
     for value in values:
-        if not (isinstance(value, Real) and abs(value) < 2**30):
+        if not (isinstance(value, int | float | np.integer | np.floating) and abs(value) < 10**9):
             with about("bias"):
                 raise error(f"a bias must be a number of at most nine digits, not {quoted(value)}")
-    return values, 0
+    return list(map(float, values)), 0
 
 
 def one_each(what: str, value: Any, count: int) -> list[Any]:

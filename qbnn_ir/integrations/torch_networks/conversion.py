@@ -193,10 +193,8 @@ def _weight_bits(product: Product, negated: NDArray[np.bool_]) -> Bits:
 def _pooling(product: Product, gap: Gap) -> tuple[tuple[int, int], tuple[int, int]]:
     """The kernel and the stride."""
     given = gap.pool or ()
-    kernel, stride, padding, dilation, rounds_up = (
-        *given,
-        *((), (), (0,), (1,), False)[len(given) :],
-    )
+    defaults: tuple[Any, ...] = (), (), (0,), (1,), False
+    kernel, stride, padding, dilation, rounds_up = given + defaults[len(given) :]
     if any(padding) or max(dilation) > 1 or rounds_up or not product.convolution:
         reason = "max pooling must follow a convolution, with no padding, dilation or ceil_mode"
         refuse(product, f"{after(gap)}, {reason}")

@@ -92,7 +92,7 @@ class Tracer:
         return gaps[0]
 
 
-class _Watcher(TorchDispatchMode):
+class _Watcher(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
     def __init__(self, rows: int, replaced: tuple[int, Array] | None) -> None:
         super().__init__()  # type: ignore[no-untyped-call, unused-ignore]
         self.rows, self.replaced, self.trace = rows, replaced, Trace()
@@ -110,7 +110,8 @@ class _Watcher(TorchDispatchMode):
             return self._product(args[1], args[2].T, args[0], output, {})
         if name == "convolution":
             keys = "stride", "padding", "dilation", "transposed", "output_padding", "groups"
-            return self._product(*args[:3], output, dict(zip(keys, args[3:], strict=True)))
+            settings = dict(zip(keys, args[3:], strict=True))
+            return self._product(args[0], args[1], args[2], output, settings)
         if name == "max_pool2d_with_indices":
             gap.pool, gap.pool_input = args[1:], _array(args[0])
         elif name == "constant_pad_nd":
