@@ -87,7 +87,7 @@ class _Search:
         slopes = np.diff(prices)
         self.price, self.rise, self.fall = prices[1:], slopes[1:], slopes
         random = np.random.default_rng(0)
-        self.tie_breaks = (1 + random.random(self.table.shape[2]) / 20).astype(np.float32)
+        self.tie_breaks = np.asarray(1 + random.random(self.table.shape[2]) / 20, np.float32)
         self.hash_factors = random.integers(2**40, size=self.home.size)
         self.seen: set[tuple[int, int]] = set()
         self.least, self.stalled = self.count + self.width + 1, 0

@@ -30,9 +30,10 @@ class Runner:
 
     def judge(self, *arguments: Any) -> Judged:
         """In another process than the compiler's, which therefore cannot sway it."""
+        limit = max(self.timeout or 0, _OWN_STEP)
+        steps: Callable[..., Any] = judge
         try:
-            limit = max(self.timeout or 0, _OWN_STEP)
-            judged: Judged = isolated(limit, judge, *arguments, cancel=self.cancel)
+            judged: Judged = isolated(limit, steps, *arguments, cancel=self.cancel)
         except Stopped as stop:
             if not isinstance(counted := stop.last, Judged):
                 raise
