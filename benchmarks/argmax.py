@@ -5,17 +5,18 @@ Both are verified against the reference evaluator before they are counted.
 
 import argparse
 import math
+import sys
 
 import numpy as np
 from qiskit import QuantumCircuit, transpile
 from qiskit.synthesis import synth_qft_full
 
 import qbnn_ir as qbnn
-from benchmarks.oracles import checked
 from qbnn_ir.model import reference
 from qbnn_ir.model.strings import to_text
 from qbnn_ir.support.tables import text_table
 from qbnn_ir.targets.readers.reading import read
+from qbnn_ir.workflows.verify.command import verify_program
 
 # Inputs, classes, rows, and how many of them may be wrong.
 MODELS = (4, 3, 12, 1), (8, 2, 12, 1), (8, 3, 12, 1), (5, 4, 8, 0)
@@ -97,16 +98,25 @@ def library_oracle(task, classes_of_rows):
     return transpile(oracle, qubits_initially_zero=False, **options)
 
 
+def is_proved(task, program, known):
+    """A circuit that is not proved within a second is checked on a sample of strings."""
+    verdict = verify_program(task, program, samples=512, include=known, time_limit=1)
+    if not verdict.ok:
+        sys.exit(f"{task.name}: {verdict}")
+    return verdict.proved
+
+
 def measure(model):
     task, known, classes_of_rows = taught_task(*model)
     theirs = library_oracle(task, classes_of_rows)
-    checked(task, read(theirs), known)
+    proved = is_proved(task, read(theirs), known)
     cells = [*model, theirs.num_qubits, cx := theirs.count_ops()["cx"]]
     for budget in None, theirs.num_qubits:
         ours = qbnn.compile(task, part="oracle", basis="cx", max_qubits=budget).compilation
-        checked(task, ours.program, known)
+        proved &= is_proved(task, ours.program, known)
         cells += ours.cost.qubits, ours.cost.cx, round(cx / ours.cost.cx, 1)
-    return cells
+    print(*cells, file=sys.stderr, flush=True)
+    return *cells, "proved" if proved else "sampled"
 
 
 def main():
@@ -114,7 +124,7 @@ def main():
     parser.add_argument("--quick", action="store_true", help="only the smallest model")
     models = MODELS[:1] if parser.parse_args().quick else MODELS
     header = ["inputs", "classes", "rows", "wrong", "Qiskit qubits", "CX"]
-    header += ["qbnn qubits", "CX", "ratio", "no wider", "CX", "ratio"]
+    header += ["qbnn qubits", "CX", "ratio", "no wider", "CX", "ratio", "all three"]
     print(
         text_table(header, map(measure, models)), f"target for the first ratio: {TARGET}", sep="\n"
     )
