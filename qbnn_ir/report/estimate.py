@@ -74,7 +74,7 @@ def _draw(axes: Axes, estimate: ResourceEstimate) -> None:
         axes.plot([qubits[i] for i in own], [seconds[i] for i in own], marker, c=BLUE, label=label)
     for time, colour in zip(estimate.classical, (ORANGE, GREEN), strict=True):
         label = f"{time.method}, one core\n({duration(time.seconds)}, {time.basis})"
-        seconds.append(max(time.seconds, 1e-9))
+        seconds.append(time.seconds)
         axes.axhline(seconds[-1], color=colour, linestyle=_LINES[time.basis], label=label)
     what = "time to a solution" if estimate.success_probability else "time of one run"
     axes.set(xscale="log", yscale="log", xlabel="physical qubits", ylabel=what)

@@ -241,7 +241,8 @@ class _Study:
         if idle := len(self.written[x].rotations) - found.redundancy:
             yield f"{counted(idle, 'more gate')} with {x} cannot affect an observable"
         if encoding.unmerged < found.redundancy:
-            yield f"rotations about one axis add up, so its gates act as {encoding.unmerged:,}"
+            effect = f"act as {encoding.unmerged:,}" if encoding.unmerged else "cancel"
+            yield f"rotations about one axis add up, so its gates {effect}"
         read = {symbol for rotation in encoding.rotations for symbol in symbols(rotation.angle)}
         if partners := sorted(symbol for symbol in read - {x} if symbol in self.effective):
             yield f"it shares gates with {_some(partners, len(partners))}"
@@ -257,7 +258,9 @@ class _Study:
 
     def _holding(self, xs: list[Symbol]) -> Iterator[str]:
         others = (f"{y} = {self.held[y]:.10g}" for y in self.read if y not in xs)
-        if self.held and (count := len(self.read) - sum(x in self.read for x in xs)):
+        if self.read and not self.held:
+            yield "found no point where every angle exists; say with --input where to hold inputs"
+        elif count := len(self.read) - sum(x in self.read for x in xs):
             yield f"the other inputs are held at {_some(others, count)}; --input moves them"
 
 

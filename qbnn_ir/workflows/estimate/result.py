@@ -84,13 +84,14 @@ class ResourceEstimate(Result):
         if each is None:
             return f"{self.model}: one run takes an estimated {duration(self.seconds)} {machine}."
         start = f"{self.model}: a solution takes an estimated {duration(each)} {machine}.\n"
-        start += f"{rival.method.capitalize()} takes {duration(rival.seconds)} ({rival.basis}), "
+        start += f"{rival.method.capitalize()} takes {duration(rival.seconds)} ({rival.basis}): "
         if rival.seconds < each:
-            return f"{start}{_times(each / max(rival.seconds, 1e-9))} times less."
+            return f"{start}the quantum search is {_times(each / rival.seconds)} times slower."
         stopped = [time for time in self.classical if time.basis == "lower bound"]
         doubts = (f" But {t.method} was stopped at {duration(t.seconds)}, and may be quicker."
                   for t in stopped if t.seconds < each)  # fmt: skip
-        return f"{start}{_times(rival.seconds / each)} times more.{''.join(doubts)}"
+        gain = _times(rival.seconds / each)
+        return f"{start}the quantum search is {gain} times quicker.{''.join(doubts)}"
 
     def _counts(self) -> Iterator[tuple[str, str]]:
         about = "" if self.marked_is_exact else " (estimated)"

@@ -10,6 +10,7 @@ from qbnn_ir.model.task import Task
 from qbnn_ir.support.diagnostics import counted
 
 _MOST_RUNS = 16
+_SHORTEST = 1e-9  # a rate of billions a second does not make one string take less
 _LONGEST = Fraction(10**300)  # seconds, so that JSON can hold it
 
 
@@ -26,7 +27,7 @@ def exhaustive_time(task: Task, marked: int | None, seconds: float) -> Classical
     rate = strings_per_second(task, seconds)
     tried = Fraction(2**task.network.weight_count + 1, (marked or 1) + 1)
     detail = f"from {rate:.2g} strings a second" + ("" if marked else ", if one is marked")
-    expected = float(min(tried / Fraction(rate), _LONGEST))
+    expected = max(float(min(tried / Fraction(rate), _LONGEST)), _SHORTEST)
     return ClassicalTime("exhaustive search", expected, "extrapolated", detail)
 
 
@@ -41,6 +42,6 @@ def annealing_time(task: Task, seconds: float, seed: int) -> ClassicalTime:
         spent, successes = spent + run.seconds, successes + 1
     if successes:
         detail = f"the mean of {counted(successes, 'run')}"
-        return ClassicalTime("annealing", spent / successes, "measured", detail)
+        return ClassicalTime("annealing", max(spent / successes, _SHORTEST), "measured", detail)
     detail = "one run found nothing in that time; --time-limit gives it longer"
     return ClassicalTime("annealing", spent, "lower bound", detail)

@@ -114,7 +114,7 @@ def test_classical_times_say_how_they_were_found(edges):
     exhaustive, annealing = edges.classical
     assert (exhaustive.basis, annealing.basis) == ("extrapolated", "measured")
     assert edges.classical_seconds == min(exhaustive.seconds, annealing.seconds)
-    assert "times less" in edges.verdict()
+    assert "times slower" in edges.verdict()
 
 
 def test_exhaustive_search_stops_at_the_first_marked_string(monkeypatch):
