@@ -89,6 +89,7 @@ def test_completion_offers_what_fits(place, typed, offered, not_offered):
         ("NETWORK", "output y| = neuron(hidden)", "`y`: weights 11 to 12"),
         ("NETWORK", "output y| = neuron(px, share=first)", "`y`: weights 0 to 2"),
         ("NETWORK", "output y| = argmax(px, units=2)", "`y, unit 1`: weights 14 to 16"),
+        ("NETWORK", "output y = neuron(px, pro|duct=xnor)", "`product`: "),
         ("TOP", "train net on missing { min_|correct = 3 }", "`min_correct`: "),
         ("CIRCUIT", "cn|ot q[0], q[1]", "`cx`: a gate on 2 qubits"),
         ("CIRCUIT", "rx(n|) q", "const n = 3"),
@@ -99,7 +100,7 @@ def test_hover_explains(place, typed, said):
 
 
 def test_every_setting_has_a_meaning():
-    places = [(b, f) for b in ("dataset",) for f in vocabulary.functions(b)]
+    places = [(b, f) for b in ("network", "dataset") for f in vocabulary.functions(b)]
     every = {
         (*place, key): setting.meaning
         for place in [*places, ("dataset", ""), ("train", ""), ("fit", "")]
