@@ -29,3 +29,39 @@ markdown_extensions:
       permalink: true
 nav:
   - Overview: index.md
+  - Tutorials:
+      - Networks: tutorial.md
+      - Parameterised circuits: circuits.md
+  - Models:
+      - language.md
+      - networks.md
+      - data.md
+      - editors.md
+      - limits.md
+  - Searches:
+      - training.md
+      - simulation.md
+      - staged.md
+      - counting.md
+      - verification.md
+  - Circuits:
+      - fitting.md
+      - gradients.md
+      - encodings.md
+  - Compiling:
+      - passes.md
+      - gate-passes.md
+      - synthesis.md
+      - backends.md
+      - comparing.md
+      - estimating.md
+  - Reference:
+      - cli.md
+      - api.md
+      - reference.md
+      - architecture.md
+  - Results:
+      - when-would-it-pay.md
+      - paper.md
+      - Benchmarks:
+          - benchmarks.md
