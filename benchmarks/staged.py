@@ -179,7 +179,7 @@ def main():
     more_rows(arguments.seed)
     compile_time(arguments.seed)
     control()
-    training(tasks)
+    training(tasks[:8])
 
 
 if __name__ == "__main__":
