@@ -33,13 +33,12 @@ def level_3(program):
     return targets.backend("qiskit").optimize(program, 0)
 
 
-def timed_row(name, task, program):
+def timed_row(name, task, program, **effort):
     start = time.process_time()
-    verdict = verify_program(task, program)
+    verdict = verify_program(task, program, **effort)
     seconds = round(time.process_time() - start, 2)
-    extent = "exhaustive" if verdict.exhaustive else "sampled"
     size = program.width, count(program).cx
-    return name, *size, WORDS[verdict.ok], extent, verdict.checked, verdict.borderline, seconds
+    return name, *size, WORDS[verdict.ok], verdict.method, seconds
 
 
 def speed_rows():
@@ -47,6 +46,7 @@ def speed_rows():
         task = reference_case(case)
         ours = oracle(task)
         yield timed_row(case, task, ours)
+        yield timed_row(f"{case}, with no proof", task, ours, time_limit=0)
         yield timed_row(f"{case}, then Qiskit level 3", task, level_3(ours))
         yield timed_row(f"{case}, tuned wide", task, level_3(read(baseline.oracle(task, True))))
     task = reference_case("edge2x2")
@@ -126,7 +126,7 @@ def main():
     arguments = parser.parse_args()
     qbnn.verify(reference_case("neuron2"))  # loads the kernels
 
-    header = "oracle", "qubits", "cx", "verdict", "extent", "strings", "borderline", "seconds"
+    header = "oracle", "qubits", "cx", "verdict", "method", "seconds"
     print(text_table(header, speed_rows()), end="\n\n", flush=True)
     print(judged_mutations(arguments.mutations), end="\n\n", flush=True)
     header = "mutated oracle", "qubits", "wrong", "undecided", "ok"

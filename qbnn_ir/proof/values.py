@@ -21,7 +21,7 @@ from typing import NamedTuple, TypeAlias
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
 
-from qbnn_ir.proof.budget import Deadline, TooLarge
+from qbnn_ir.proof.budget import Deadline, TooLarge, Unproved
 from qbnn_ir.proof.changes import Changes
 from qbnn_ir.proof.groups import linked
 
@@ -32,6 +32,7 @@ _LEAST_NODES, _NODES = 2**21, 2**25
 _LEAST_CACHE, _CACHE = 2**14, 2**20
 _LARGEST = 2**17  # nodes in one diagram, beyond what the network itself calls for
 _SLOW = 0.02  # seconds between checks
+_LARGEST_EXPANSION = 2**14  # nodes, when cut points are put back
 _MOST_GUESSES = 16
 
 
@@ -244,7 +245,10 @@ class Algebra:
         while used := self._definitions.keys() & support(bdd):
             for variable in self._to_put_back(used):
                 definition = self.bdd(self._definitions[variable])
-                self.check(bdd := bdd.substitute(bdd.make_substitution([(variable, definition)])))
+                self.deadline.check()
+                if bdd.node_count() > _LARGEST_EXPANSION:
+                    raise Unproved("it seems to differ from the model, on strings too hard to find")
+                bdd = bdd.substitute(bdd.make_substitution([(variable, definition)]))
         cube = bdd.pick_cube()
         return None if cube is None else {variable for variable, bit in enumerate(cube) if bit}
 
