@@ -1,7 +1,7 @@
 """One Grover iteration from qbnn and from the tuned Qiskit baseline, side by side.
 
 qbnn gets the baseline's width as its budget, and no SDK optimiser runs after it. Every circuit is
-verified against the reference evaluator before it is counted.
+verified against the reference evaluator before it is counted. `t_counts` has the T gates.
 """
 
 import argparse
@@ -21,12 +21,9 @@ from qbnn_ir.support.tables import text_table
 from qbnn_ir.targets.readers.reading import read
 from qbnn_ir.workflows.verify.command import verify_program
 
-# Where Qualtran 0.7's estimate with measured uncomputation is below the wide circuit's T count.
-QUALTRAN_T = {"edge2x2": 540, "perceptron16": 3428}
 # The least geometric mean of the ratios, and the least single ratio.
-TARGETS = {"narrow cx": (2, 1.25), "wide cx": (2, 1.25), "t": (2, 1.25), "depth": (1.25, 1.25)}
+TARGETS = {"narrow cx": (2, 1.25), "wide cx": (2, 1.25), "depth": (1.25, 1.25)}
 MOST_RESIDUE = 0.02
-ANY_WIDTH = 10_000
 
 
 def load(model):
@@ -72,11 +69,6 @@ def measure(model, sdks):
         columns[column] = circuit.num_qubits, circuit.count_ops()["cx"], cost.qubits, cost.cx
         programs.append(compiled.compilation.program)
 
-    options = {"objective": "t", "basis": "clifford+t", "measured_uncompute": True}
-    cost = ours(task, known, ANY_WIDTH, **options).cost()
-    least_t = QUALTRAN_T.get(model) or baseline.t_count(task)
-    columns["t"] = wide.num_qubits, least_t, cost.qubits, cost.t
-
     cost = ours(task, known, wide.num_qubits, objective="depth").cost()
     columns["depth"] = wide.num_qubits, wide.depth() + 1, cost.qubits, cost.depth  # + measurement
     name = model if model in CASES else f"{task.name}, {len(task.dataset)} rows"
@@ -102,13 +94,13 @@ def main():
     parser.add_argument("--cases", nargs="*", choices=CASES, default=CASES)
     parser.add_argument("--random", type=int, default=12, help="how many random models")
     parser.add_argument("--seed", type=int, default=2000, help="of the first random model")
+    parser.add_argument("--residue", nargs="*", default=["qiskit"], help="tket takes far longer")
     arguments = parser.parse_args()
     seeds = range(arguments.seed, arguments.seed + arguments.random)
     with ProcessPoolExecutor() as pool:
-        # tket would take half an hour over the random models.
-        for models, sdks in (arguments.cases, ["qiskit", "tket"]), (seeds, ["qiskit"]):
+        for models in arguments.cases, seeds:
             if models:
-                report(list(pool.map(partial(measure, sdks=sdks), models)))
+                report(list(pool.map(partial(measure, sdks=arguments.residue), models)))
 
 
 if __name__ == "__main__":
