@@ -24,5 +24,6 @@ def draw(
     Example:
         qbnn draw examples/edge3x3.qbnn --view circuit -o edge.svg
     """
-    qbnn.draw(load_with_warnings(file), output, max_gates=max_gates, **options | {"view": view})
+    options |= {"view": view, "max_gates": max_gates}
+    qbnn.draw(load_with_warnings(file), output, **options)
     say(f"wrote {output}")
