@@ -40,9 +40,10 @@ def main(peer, file, limit):
     simulate, seconds = PEERS[peer](Path(file).read_text()), []
     while len(seconds) < 5 and sum(seconds) < 0.2:
         signal.setitimer(signal.ITIMER_PROF, float(limit))
-        start = time.process_time()
+        # While the timer is set, the process's clock moves only in ticks. The thread's does not.
+        process, thread = time.process_time(), time.thread_time()
         outcome = simulate()
-        seconds.append(time.process_time() - start)
+        seconds.append(max(time.process_time() - process, time.thread_time() - thread))
     signal.setitimer(signal.ITIMER_PROF, 0)
     print(json.dumps({"seconds": seconds, "outcome": outcome}))
 

@@ -35,7 +35,7 @@ from qbnn_ir.workflows.grover.sampler import marked_scores
 
 TOFFOLI = "dataset-folding,popcount-thresholds"
 FORMS = {"default": {}, "toffoli": {"passes": TOFFOLI}, "paper": {"optimize": 0}}
-CASES = ("neuron2", "edge2x2", "edge3x3", "majority5", "perceptron16")
+CASES = ("neuron2", "edge2x2", "edge3x3", "majority5")
 
 
 def example(case):
@@ -66,15 +66,15 @@ def circuit_text(task, form, iterations):
 
 
 def peer_seconds(peer, text, limit):
-    """CPU seconds and the outcome, or infinity if it takes more than the limit or is refused."""
+    """CPU seconds and the outcome, or infinity if it takes more than the limit."""
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "search.qasm")).write_text(text)
         command = [sys.executable, "-m", "benchmarks.peer_simulators", peer, str(file), str(limit)]
         done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        if done.returncode != -signal.SIGPROF:
-            print(f"{peer} failed: {done.stderr.strip().splitlines()[-1:]}", file=sys.stderr)
+    if done.returncode == -signal.SIGPROF:
         return math.inf, None
+    if done.returncode:
+        sys.exit(done.stderr)
     answer = json.loads(done.stdout)
     return min(answer["seconds"]), answer["outcome"]
 
@@ -103,7 +103,7 @@ def search_rows(case, limit):
 
 
 def shown(seconds, limit, unit):
-    return f">{limit / unit:,.0f}" if seconds == math.inf else f"{seconds / unit:,.1f}"
+    return f">{limit / unit:,.0f}" if seconds == math.inf else f"{seconds / unit:,.2f}"
 
 
 def numpy_gates(gates, width, weights):
@@ -170,7 +170,7 @@ def large_run():
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", nargs="*", default=CASES)
-    parser.add_argument("--limit", type=float, default=6, help="CPU seconds for a peer's search")
+    parser.add_argument("--limit", type=float, default=3, help="CPU seconds for a peer's search")
     arguments = parser.parse_args()
     print(large_run(), end="\n\n")  # first: a child's peak memory starts from its parent's
 
