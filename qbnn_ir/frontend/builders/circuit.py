@@ -33,7 +33,22 @@ GATE_NAMES = {name: name for name, kind in GATES.items() if kind.arity and kind.
 
 
 class CircuitBuilder:
-    """Declarations return arrays of qubits or symbols, to index and pass on."""
+    """Builds in Python what a `circuit` block declares. `build()` returns the circuit.
+
+    Declarations return arrays of qubits or symbols, to index and pass on.
+
+    Args:
+        name: The circuit's name.
+        span: Where a model file declares it.
+
+    Example:
+        >>> builder = qbnn.CircuitBuilder("turn")
+        >>> q, x, a = builder.qubits("q", 1), builder.input("x"), builder.param("a", start=2)
+        >>> builder.gate("ry", q[0], angle=a * x)
+        >>> builder.observe(builder.pauli("Z", q[0]))
+        >>> qbnn.compile(builder.build()).expectation([0.5]).round(4)
+        array([0.5403])
+    """
 
     def __init__(self, name: str = "circuit", span: Span | None = None) -> None:
         self._name, self._span = identifier(name), span
