@@ -183,7 +183,7 @@ def test_a_missing_account_is_explained(cli, monkeypatch):
     assert (outcome.status, "save_account" in outcome.err) == (2, True)
 
 
-@pytest.mark.parametrize("shots", [4, 20_000], ids=["shot by shot", "density matrix"])
+@pytest.mark.parametrize("shots", [7, 20_000], ids=["shot by shot", "density matrix"])
 def test_a_fake_devices_shots_are_those_of_aer_with_its_noise(shots):
     gates = [
         gate("x", 0),

@@ -69,7 +69,8 @@ def _simulator(machine: Any, qubits: frozenset[int]) -> Any:
         if kept := {on: p for on, p in properties.items() if on and qubits.issuperset(on)}:
             part.add_instruction(whole.operation_from_name(name), kept, name)
     backend = SimpleNamespace(version=2, target=part, operation_names=list(whole), dt=whole.dt)
-    return AerSimulator(noise_model=NoiseModel.from_backend(backend))
+    # With noise, fusing gates pays on far fewer qubits than Aer expects.
+    return AerSimulator(noise_model=NoiseModel.from_backend(backend), fusion_threshold=4)
 
 
 def _measurements(circuit: Any) -> list[tuple[int, int]]:
@@ -91,8 +92,7 @@ def _measures_last(circuit: Any) -> bool:
 
 
 def _probabilities(noisy: Any, circuits: list[Any]) -> Floats:
-    # Fusing gates pays on far fewer qubits than Aer expects.
-    result = run_on(noisy, circuits, shots=1, method="density_matrix", fusion_threshold=4)
+    result = run_on(noisy, circuits, shots=1, method="density_matrix")
     return np.array([result.data(row)["probabilities"] for row in range(len(circuits))]).clip(0)
 
 

@@ -12,8 +12,8 @@ from qbnn_ir.support.limits import Limit
 from qbnn_ir.targets.sdk import AMPLITUDE_BYTES, check_free, writable_size
 
 TWO_QUBIT_GATES = Limit("two-qubit gates for an IBM device", 5_000_000, "lower `--iterations`")
-# In amplitudes that gates change, of which a core does about a billion in a second.
-_MOST_WORK, _MOST_WORK_FOR_NOISE = 2e12, 2e10
+# In amplitudes that gates change, of which a core does about 250 million a second with noise.
+_MOST_WORK, _MOST_WORK_FOR_NOISE = 5e11, 5e9
 _ONLY_NOISE = 1e-6  # a chance of no error below which shots tell nothing
 
 

@@ -54,6 +54,12 @@ def fetch(job: str, *, wait: bool = False, backend: str = "ibm") -> Fetched:
     Example:
         >>> qbnn.fetch("JOB_ID", wait=True).status  # doctest: +SKIP
         'done'
+
+        Only a backend that submits to a device has jobs:
+
+        >>> qbnn.fetch("JOB_ID", backend="qasm3")
+        Traceback (most recent call last):
+        qbnn_ir.support.diagnostics.QbnnError: error: the qasm3 backend does not offer `fetch`
     """
     found = targets.backend(backend, "fetch").fetch(job, wait)
     if not found.counts:
