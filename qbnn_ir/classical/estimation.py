@@ -73,7 +73,7 @@ class Estimate:
     def share_of(self, members: NDArray[np.bool_]) -> tuple[float, float]:
         """The share of all strings that some of the sample stand for, and its relative error."""
         by_run = np.bincount(self.runs, self.masses * members, len(self.shares))
-        return float(by_run.sum()), relative_error(by_run)
+        return float(by_run.sum()), relative_error(by_run.astype(np.float64))
 
     def draw(self, members: NDArray[np.bool_], count: int, random: np.random.Generator) -> Bits:
         """Some of the sample's members, each as often as its mass says."""

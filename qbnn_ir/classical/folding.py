@@ -7,7 +7,7 @@ row, what a neuron counts from the data is a linear function of the weight strin
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,7 +84,7 @@ def fold(task: Task) -> FoldedTask:
     wanted, possible = _wanted(task)
     needed = _needed(task, set(wanted))
     numbers: dict[int, int] = {}
-    folded = []
+    folded: list[tuple[Any, ...]] = []
     for signal, neuron in enumerate(network.neurons, network.input_count):
         if signal not in needed:
             continue

@@ -215,7 +215,7 @@ def _ballots(
 
 
 def _odd_numbers(count: int) -> Words:
-    return np.random.default_rng(0).integers(0, 2**64, count, np.uint64) | np.uint64(1)
+    return np.asarray(np.random.default_rng(0).integers(0, 2**64, count, np.uint64) | 1)
 
 
 def _products(voter: _Voter, rows: NDArray[np.intp]) -> Iterator[tuple[NDArray[np.int64], Words]]:

@@ -288,7 +288,7 @@ def _walk(
                     bits = random_bits()
                     position = np.uint64(site_positions[first + below(size, bits)])
                     chance = (np.int64(bits & np.uint64(0xFFFFFFFF)) + 0.5) / 2**32
-                    allowed = energy + np.int64(-np.log(chance) / betas[level])
+                    allowed = energy + int(-np.log(chance) / betas[level])
                     string[position] ^= 1
                 if size > 1:
                     own = evaluate_visited(position, allowed)

@@ -5,13 +5,14 @@ from typer import Option
 import qbnn_ir as qbnn
 from qbnn_ir.cli.arguments import Backend, File, Inputs, Json, Params, Yes, compiles
 from qbnn_ir.cli.printing import load_with_warnings, print_result
+from qbnn_ir.options import CompileOptions
 from qbnn_ir.support.diagnostics import error
 
 
 @compiles
 def run(
     file: File,
-    options: dict[str, Any],
+    options: CompileOptions,
     backend: Backend = "native",
     shots: Annotated[
         int | None,
@@ -37,7 +38,8 @@ def run(
     from qbnn_ir.workflows.grover.sampler import suited
 
     program = qbnn.compile(load_with_warnings(file), **suited(options, backend))
-    job, settings = program.compilation.job, {"backend": backend, "shots": shots, "yes": yes}
+    job = program.compilation.job
+    settings: dict[str, Any] = {"backend": backend, "shots": shots, "yes": yes}
     if not isinstance(job, Task):
         from qbnn_ir.workflows.circuits.inputs import parse_inputs
 

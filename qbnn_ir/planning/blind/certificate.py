@@ -43,7 +43,9 @@ class _Design(NamedTuple):
 
     def cost(self, full: float) -> float:
         """Of dividing the doubt by e, for each square root of the number of strings."""
-        per_try = limit_for(1e-12) * 1e-6 / 2 * (full + 2 * self.spent) / self.bounds.gain**0.5
+        per_try = (
+            limit_for(1e-12) * 1e-6 / 2 * (full + 2 * self.spent) / math.sqrt(self.bounds.gain)
+        )
         return per_try / -math.log1p(-FOUND * self.survival)
 
 

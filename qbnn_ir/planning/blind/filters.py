@@ -61,7 +61,7 @@ def hopeful_filters(
             nearest = _FADE**failures
             chances, unjudged = nearest / nearest.sum(), unjudged + 1
         chosen = _greedy(right, distances, chances)
-        passes = right[chosen].all(axis=0)
+        passes = np.asarray(right[chosen].all(axis=0))
         # The rows were picked to reject this very sample, so one more survivor is presumed.
         share = min(chances @ passes + min(chances.max(), _PRESUMED), 1)
         k = 1 + int(share < _RARE)

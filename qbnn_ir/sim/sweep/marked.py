@@ -41,7 +41,7 @@ class _Traced:
 
     @property
     def seconds(self) -> float:
-        return _INSTRUCTION_SECONDS * (self.code.cost + 20) / 2**LANE_BITS
+        return _INSTRUCTION_SECONDS * (self.code.cost + 20) / (1 << LANE_BITS)
 
     def __call__(self, start: int, size: int) -> NDArray[np.uint64]:
         from qbnn_ir.sim.sweep import kernel

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qbnn_ir.analysis.cost import Counts, count
+from qbnn_ir.analysis.cost import count
+from qbnn_ir.analysis.counts import Counts
 from qbnn_ir.classical import scoring
 from qbnn_ir.classical.counting import ESTIMATE, SWEEP, Count, count_exactly, uniform_strings
 from qbnn_ir.classical.estimation import Estimate, first_estimate

@@ -52,7 +52,7 @@ class Distribution:
 
     @property
     def marked(self) -> int:
-        return round(self.patterns.counts[self.solving].sum().item())
+        return round(float(self.patterns.counts[self.solving].sum()))
 
     @property
     def success(self) -> float:

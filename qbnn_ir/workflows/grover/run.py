@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from qbnn_ir.classical.best import best_score
-from qbnn_ir.classical.counting import count_exactly, count_strings, uniform_strings
+from qbnn_ir.classical.counting import Count, count_exactly, count_strings, uniform_strings
 from qbnn_ir.model.strings import to_text
 from qbnn_ir.model.task import Task
 from qbnn_ir.pipeline import Compilation
@@ -50,6 +50,7 @@ def run_search(
     SIMULATED_PRODUCTS.check(products(task), task.span)
 
     is_counted = task.iterations is None and task.solutions is None
+    count: Count | None
     if is_counted:
         count = count_strings(task, options.scheduler, options.seed)
     else:

@@ -79,7 +79,8 @@ def check_backend(backend: Any) -> None:
 
 def marked_scores(task: Task, texts: Sequence[str]) -> dict[str, int]:
     """The scores of those strings that meet every goal, checked classically."""
-    model, found = marker(replace(task, min_correct=0)).task, {}
+    model = marker(replace(task, min_correct=0)).task
+    found: dict[str, int] = {}
     for start in range(0, len(texts), _SCORED_AT_ONCE):
         batch = texts[start : start + _SCORED_AT_ONCE]
         scores = scoring.scores(model, from_text(batch)).tolist()
