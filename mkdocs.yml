@@ -65,3 +65,22 @@ nav:
       - paper.md
       - Benchmarks:
           - benchmarks.md
+          - benchmarks/staged.md
+          - benchmarks/circuit-cost.md
+          - benchmarks/t-counts.md
+          - benchmarks/argmax.md
+          - benchmarks/routing.md
+          - benchmarks/compile-time.md
+          - benchmarks/proof.md
+          - benchmarks/verification.md
+          - benchmarks/counting.md
+          - benchmarks/simulation.md
+          - benchmarks/training.md
+          - benchmarks/accuracy.md
+          - benchmarks/gradients.md
+          - benchmarks/rotations.md
+          - benchmarks/encodings.md
+          - benchmarks/commands.md
+          - benchmarks/reading.md
+          - benchmarks/backends.md
+          - benchmarks/editors.md

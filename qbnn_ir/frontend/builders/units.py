@@ -112,7 +112,8 @@ def biases(bias: Any, bits: Any, count: int, width: int) -> tuple[list[float], i
             raise error("`bias_bits` is the size of a trained bias", help="add bias=trainable")
     values = one_each("bias", 0 if bias is None else bias, count)
     for value in values:
-        if not (isinstance(value, int | float | np.integer | np.floating) and abs(value) < 10**9):
+        is_number = isinstance(value, int | float | np.integer | np.floating)
+        if not (is_number and -1e9 < value < 1e9):
             with about("bias"):
                 raise error(f"a bias must be a number of at most nine digits, not {quoted(value)}")
     return list(map(float, values)), 0
