@@ -4,7 +4,7 @@ import math
 import os
 import warnings
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -65,7 +65,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         one_hot: Any = None,
         max_weights: int = 18,
         confidence: float = 0.999,
-        search: str = "plain",
+        search: Literal["plain", "staged"] = "plain",
         backend: Any = "native",
         random_state: Any = 0,
     ) -> None:

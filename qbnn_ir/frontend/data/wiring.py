@@ -20,12 +20,11 @@ from qbnn_ir.support.diagnostics import counted, error
 
 def for_network(rows: Dataset, network: Network) -> Dataset:
     """The rows with their inputs and labels in the network's order, once they are known to fit."""
-    wired: Dataset
-    labelled: Dataset
-    wired, labelled = together(
+    halves: list[Dataset] = together(
         lambda: wired_inputs(rows, network.name, network.input_names),
         lambda: _wired_labels(rows, network),
     )
+    wired, labelled = halves
     if wired is rows or not (wired.schema and labelled.schema):
         return labelled
     schema = replace(labelled.schema, inputs=wired.schema.inputs)

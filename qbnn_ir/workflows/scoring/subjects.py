@@ -32,7 +32,7 @@ from qbnn_ir.workflows.scoring.weights import WeightsLike, read_weights
 Scorable: TypeAlias = Model | Task | Network | Fit | Circuit
 # The name of a dataset, a data file, rows, or an array or data frame of inputs.
 RowsLike: TypeAlias = str | os.PathLike[str] | Dataset | Samples | ArrayLike
-Reader = TypeVar("Reader", Network, Circuit)
+Reader = TypeVar("Reader", bound=Network | Circuit)
 
 
 @dataclass(frozen=True)
