@@ -9,7 +9,7 @@ from qbnn_ir.model.network import Network, Neuron
 from qbnn_ir.model.task import Task
 from qbnn_ir.proof.budget import Deadline, Unproved
 from qbnn_ir.proof.groups import linked
-from qbnn_ir.proof.values import Algebra, Bdd, CuttingAlgebra, Literal, Value, support
+from qbnn_ir.proof.values import Algebra, Bdd, Literal, Value, support
 
 # A neuron of so few weights has so few distinct outputs that cut points would hide how they relate.
 _UNCUT_WEIGHTS = 4
@@ -26,10 +26,13 @@ class Marking(NamedTuple):
 
 def only_zeros(count: int, deadline: Deadline) -> Marking:
     """Marks the string of zeros, as a diffuser does between H gates."""
-    algebra = CuttingAlgebra(deadline) if count > _UNCUT_DIFFUSER else Algebra(1, deadline)
+    algebra = Algebra(1, deadline)
     inputs = list(algebra.new_variables(count))
     zeros = [(algebra.of_variable(variable), True) for variable in reversed(inputs)]
-    return Marking(algebra, inputs, algebra.all_of(zeros))
+    marked = algebra.all_of(zeros)
+    if count > _UNCUT_DIFFUSER:
+        algebra.cut_every_and()
+    return Marking(algebra, inputs, marked)
 
 
 def of_task(task: Task, controlled: bool, grouped: bool, deadline: Deadline) -> Marking:

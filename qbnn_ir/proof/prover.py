@@ -63,11 +63,16 @@ def prove(
     """`routed` is a hint that the gates hold swaps. Following those means writing them all out."""
     in_pairs, rows = routed and may_unroll, len(claim.task.dataset) if claim.task else 0
     orders = [True, False] if 1 < rows <= _FEW_ROWS else [False, True] if rows > 1 else [False]
+    tries = [(grouped, False) for grouped in orders]
+    if claim.task and any(goal.minimum == goal.total for goal in claim.task.goals):
+        tries.insert(
+            1, (orders[0], True)
+        )  # with no wrong row allowed, a tree may replace the count
     while True:
         try:
-            return _attempt(body, width, claim, deadline, in_pairs, orders[0])
+            return _attempt(body, width, claim, deadline, in_pairs, *tries[0])
         except (TooLarge, DDMemoryError):
-            if not (orders := orders[1:]):
+            if not (tries := tries[1:]):
                 return Attempt(False, obstacle=str(TooLarge()))
         except Unproved as problem:
             if in_pairs or not (may_unroll and isinstance(problem, Entangled)):
@@ -76,7 +81,13 @@ def prove(
 
 
 def _attempt(
-    body: Node, width: int, claim: Claim, deadline: Deadline, in_pairs: bool, grouped: bool
+    body: Node,
+    width: int,
+    claim: Claim,
+    deadline: Deadline,
+    in_pairs: bool,
+    grouped: bool,
+    as_tree: bool,
 ) -> Attempt:
     deadline.check()
     if claim.task is None:
@@ -85,6 +96,8 @@ def _attempt(
         controlled = claim.inputs > claim.task.network.weight_count
         marking = of_task(claim.task, controlled, grouped, deadline)
     algebra = marking.algebra
+    if as_tree:
+        algebra.cut_every_and()
     machine = Machine(algebra, [algebra.of_variable(v) for v in marking.inputs], width)
     start, execution = machine.saved(), Execution(machine)
     if in_pairs:

@@ -84,6 +84,7 @@ class Algebra:
         self._curve_readers = [1 << zone for zone in range(zone_count)]
         self._weight_zones: dict[int, int] = {}
         self._trained_zones = 0
+        self._cuts_every_and = False
         self._definitions: dict[int, Value] = {}  # of the cut points, each with one curve
         self._cut_points: list[set[int]] = [set() for _ in range(zone_count)]
         self._named: dict[Bdd, frozenset[int]] = {self.false: frozenset()}  # curves as variables
@@ -126,6 +127,14 @@ class Algebra:
         self._cut_points[zone].add(variable)
         self._named[curve] = value.variables | {variable}
         return self.of_variable(variable)
+
+    def cut_every_and(self) -> None:
+        """From now on, make a cut point of each new function in the last zone.
+
+        That suits a tree of ANDs which stores later ones on qubits that earlier ones have read, as
+        a diffuser does. Their diagrams are huge, but simple where the earlier ANDs hold.
+        """
+        self._cuts_every_and = True
 
     def expect_changes(self, zone: int) -> None:
         """From now on, also recognise the XOR of two of the zone's cut points."""
@@ -199,7 +208,11 @@ class Algebra:
         negated, variables, curve = self._split(bdd)
         zone = self.zone_of(bdd) if zone is None else self._homes.setdefault(curve, zone)
         zone = self.last_zone if zone is None else zone
-        return self.recognised(Value(-1, variables, ((zone, curve),))), negated
+        value = self.recognised(Value(-1, variables, ((zone, curve),)))
+        if self._cuts_every_and and zone == self.last_zone and value.curves:
+            value = self.cut(value, self.new_variables(1)[0])
+            self.add_inputs(zone, [value])
+        return value, negated
 
     def recognised(self, value: Value) -> Value:
         """The value, with any curve that is the XOR of two cut points written as those."""
@@ -253,7 +266,9 @@ class Algebra:
         return None if cube is None else {variable for variable, bit in enumerate(cube) if bit}
 
     def _to_put_back(self, used: set[int]) -> list[int]:
-        """The cut points of the highest layer."""
+        """The earliest AND of a tree, or else the cut points of the highest layer."""
+        if self._cuts_every_and and (ands := used & self._cut_points[self.last_zone]):
+            return [min(ands)]
         zone = max(self._definitions[variable].curves[0][0] for variable in used)
         return sorted(used & self._cut_points[zone], reverse=True)
 
@@ -320,26 +335,6 @@ class Algebra:
 
     def _parity(self, variables: Iterable[int]) -> Bdd:
         return reduce(xor, map(self._manager.var, sorted(variables, reverse=True)), self.false)
-
-
-class CuttingAlgebra(Algebra):
-    """Makes a cut point of every new function, which suits the tree of ANDs in a diffuser.
-
-    Such a tree stores its later ANDs on qubits that earlier ones have read. Their diagrams are
-    huge, but they matter only where the earlier ANDs hold, and there they are simple.
-    """
-
-    def __init__(self, deadline: Deadline) -> None:
-        super().__init__(2, deadline)
-
-    def literal(self, bdd: Bdd, zone: int | None) -> Literal:
-        value, negated = super().literal(bdd, 0)
-        if value.curves:
-            value = self.cut(value, self.new_variables(1)[0])
-        return value, negated
-
-    def _to_put_back(self, used: set[int]) -> list[int]:
-        return [min(used)]
 
 
 def _lowest(zones: int) -> int:

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 
 import qbnn_ir as qbnn
 from benchmarks.networks import dense_task
+from benchmarks.proof import random_model
 from qbnn_ir import targets
 from qbnn_ir.ir.nodes import Seq
 from qbnn_ir.ir.walk import unroll
@@ -61,6 +62,11 @@ def test_a_routed_oracle_is_proved():
 
 def test_a_wide_neuron_is_proved_on_two_rows_that_share_its_adders():
     task = dense_task((48, 1), rows=2)
+    assert attempt(task, oracle(task)).proved
+
+
+def test_a_tree_of_ands_in_place_of_the_count_is_proved():
+    task = random_model(1013)  # 7-7-1 on 34 rows, none of which may be wrong
     assert attempt(task, oracle(task)).proved
 
 
