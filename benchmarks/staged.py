@@ -25,6 +25,8 @@ from qbnn_ir.support.tables import text_table
 RELEASE = "a5e5a20"
 PERCEPTRONS = [(inputs, 1) for inputs in range(16, 27)]
 HIDDEN = [(8, 2, 1), (9, 2, 1), (10, 2, 1), (11, 2, 1), (12, 2, 1)]
+TRAINED = [((18, 1), 150), ((8, 2, 1), 200), ((20, 1), 300), ((9, 2, 1), 250)]
+PARTS = ("gains", "rows", "time", "control", "training")
 ONE_ITERATION = """
 import json, sys, qbnn_ir as qbnn
 def cost(path, **options):
@@ -123,9 +125,11 @@ def control():
     print(f"a control adds {extra} CX to the five cases (target at most 12)\n")
 
 
-def training(tasks):
+def training(seed):
+    """On up to 20 weights, since a plain run on 26 takes minutes to simulate."""
     ratios = []
-    for task in tasks:
+    for number, (shape, rows) in enumerate(TRAINED * 2):
+        task = noisy_task(shape, rows, 0.07 * (number >= len(TRAINED)), seed + number)
         plain, staged = (qbnn.train(task, search=search) for search in ("plain", "staged"))
         ratios.append(plain.cx / staged.cx)
         scores = f"scores {plain.correct} and {staged.correct}"
@@ -156,13 +160,7 @@ def plot(results, path):
         saved(figure, path)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--models", type=int, default=16, help="how many to draw")
-    parser.add_argument("--seed", type=int, default=7000)
-    parser.add_argument("--plot", help="a picture to write")
-    arguments = parser.parse_args()
-    tasks = list(drawn_models(arguments.models, arguments.seed))
+def gains(tasks, picture):
     with tempfile.TemporaryDirectory() as name:
         files = [EXAMPLES / f"{case}.qbnn" for case in CASES]
         for number, task in enumerate(tasks):
@@ -174,12 +172,27 @@ def main():
     drawn = zip(tasks, released[len(CASES) :], strict=True)
     results = [measure(task.name, task, costs) for task, costs in drawn]
     report(results, {"gain": " (targets 15 and 4)", "gain in t": " (target 10)"})
-    if arguments.plot:
-        plot(results, arguments.plot)
-    more_rows(arguments.seed)
-    compile_time(arguments.seed)
-    control()
-    training(tasks[:8])
+    if picture:
+        plot(results, picture)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--models", type=int, default=16, help="how many to draw")
+    parser.add_argument("--seed", type=int, default=7000)
+    parser.add_argument("--plot", help="a picture to write")
+    parser.add_argument("--only", nargs="*", choices=PARTS)
+    arguments = parser.parse_args()
+    tasks = list(drawn_models(arguments.models, arguments.seed))
+    parts = {
+        "gains": lambda: gains(tasks, arguments.plot),
+        "rows": lambda: more_rows(arguments.seed),
+        "time": lambda: compile_time(arguments.seed),
+        "control": control,
+        "training": lambda: training(arguments.seed),
+    }
+    for name in arguments.only or parts:
+        parts[name]()
 
 
 if __name__ == "__main__":
