@@ -188,7 +188,7 @@ def test_rolled_counts_and_depths_are_those_of_the_gates_written_out():
 def test_an_estimate_cannot_promise_certainty():
     task = taught(0, 9, hidden=5, rows=12)
     with pytest.MonkeyPatch.context() as patch:
-        estimate = Count(10**9, False, 10**8, "population annealing")
+        estimate = Count(10**9, False, 10**8, "population annealing", None)
         patch.setattr("qbnn_ir.classical.counting.count_strings", lambda *_: estimate)
         assert "about 1e+09 (estimated)" in str(qbnn.cost(task))
         with pytest.raises(qbnn.QbnnError, match="needs an exact count"):
