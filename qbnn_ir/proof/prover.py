@@ -4,7 +4,7 @@ import gc
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oxidd.util import DDMemoryError
 
@@ -17,6 +17,7 @@ from qbnn_ir.proof.machine import Entangled, Machine
 from qbnn_ir.proof.marking import Marking, of_task, only_zeros
 from qbnn_ir.proof.pairs import run_by_pairs
 from qbnn_ir.proof.values import Bdd
+from qbnn_ir.synthesis.reduction import reduce_task
 
 _FEW_ROWS = 12  # so few that an oracle is likely to share its adders between them
 
@@ -65,9 +66,9 @@ def prove(
     orders = [True, False] if 1 < rows <= _FEW_ROWS else [False, True] if rows > 1 else [False]
     tries = [(grouped, False) for grouped in orders]
     if claim.task and any(goal.minimum == goal.total for goal in claim.task.goals):
-        tries.insert(
-            1, (orders[0], True)
-        )  # with no wrong row allowed, a tree may replace the count
+        # With no wrong row allowed, a tree may replace the count.
+        tries.insert(1, (orders[0], True))
+        claim = replace(claim, task=_in_visiting_order(claim.task))
     while True:
         try:
             return _attempt(body, width, claim, deadline, in_pairs, *tries[0])
@@ -78,6 +79,16 @@ def prove(
             if in_pairs or not (may_unroll and isinstance(problem, Entangled)):
                 return Attempt(False, obstacle=str(problem))
             in_pairs = True
+
+
+def _in_visiting_order(task: Task) -> Task:
+    """The same task, with its rows in the order in which a synthesised oracle takes them.
+
+    A tree's diagrams are small only in that order. It is just a hint: any order means the same.
+    """
+    visited = reduce_task(task).origins.tolist()
+    rows = list(dict.fromkeys([*visited, *range(len(task.dataset))]))
+    return replace(task, dataset=task.dataset.take(rows))
 
 
 def _attempt(

@@ -44,6 +44,7 @@ class Problem:
     labels: Bits  # and the values that they must have
     goals: tuple[Allowance, ...]
     line: int
+    origins: NDArray[np.intp]  # for each row, its number in the dataset
 
     @property
     def rows(self) -> range:
@@ -108,7 +109,8 @@ def reduce_task(task: Task) -> Problem:
 
     line = task.span.line if task.span else 0
     binding = tuple(goal for goal in goals if any(goal.losses) or goal.slack < 0)
-    problem = Problem(network, neurons, known[first], checked[first], labels[first], binding, line)
+    by_row = known[first], checked[first], labels[first]
+    problem = Problem(network, neurons, *by_row, binding, line, first)
     counted = [row for row in problem.rows if any(goal.losses[row] for goal in binding)]
     return _select(problem, _tour(problem, counted))
 
@@ -176,4 +178,5 @@ def _tour(problem: Problem, rows: list[int]) -> list[int]:
 def _select(problem: Problem, rows: list[int]) -> Problem:
     goals = (Allowance(tuple(g.losses[row] for row in rows), g.slack) for g in problem.goals)
     known, checked, labels = problem.known[rows], problem.checked[rows], problem.labels[rows]
-    return replace(problem, known=known, checked=checked, labels=labels, goals=tuple(goals))
+    problem = replace(problem, goals=tuple(goals), origins=problem.origins[rows])
+    return replace(problem, known=known, checked=checked, labels=labels)

@@ -22,6 +22,7 @@ Ladder: TypeAlias = list[list[Strategy]]
 _LARGEST_GRAPH = 20_000
 _ALL_GRAPHS = 200_000
 _FEW_ROWS = 64
+_MOST_UNCOUNTED_ROWS = 48  # the tree that replaces a counter is too hard to prove on more
 _CHEAP_TABLE = 6  # inputs; past this, counting a narrow neuron afresh takes fewer CX than its table
 _HANDFUL = 8  # rows; past this, shared adders beat a tracker only if every row is kept
 _INPUTS_A_QUBIT = 3  # of kept rows; twice as many fit if all rows are kept, as they share more
@@ -92,7 +93,8 @@ def _ladders(builder: Builder, task: Task, options: Options, reach: int) -> Iter
         reads_data = any(signal not in neurons for neuron in others for signal in neuron.inputs)
         if inputs > _LARGEST_GRAPH or (reads_data and inputs * rows > _ALL_GRAPHS):
             continue
-        shared = Strategy(tracking, rows, fourier, shared=reads_data, counting=not may_keep)
+        counting = not may_keep or rows > _MOST_UNCOUNTED_ROWS
+        shared = Strategy(tracking, rows, fourier, shared=reads_data, counting=counting)
         ladder: Ladder = []
         for strategy in _by_falling_width(shared, problem, is_last_resort=tracking == best):
             kept = strategy.kept
