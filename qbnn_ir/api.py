@@ -86,7 +86,7 @@ def compile(
     Returns:
         The program, which can be costed, run and emitted.
 
-    Example:
+    Examples:
         >>> model = qbnn.load("examples/edge2x2.qbnn")
         >>> plain, staged = qbnn.compile(model), qbnn.compile(model, search="staged")
         >>> plain.cost().cx_per_solution > 3 * staged.cost().cx_per_solution
@@ -107,7 +107,7 @@ def cost(model: Model | Task | Circuit | Any, **options: Unpack[CompileOptions])
     Returns:
         Qubits, gates, depth, CX and T, and for a search its cost per solution.
 
-    Example:
+    Examples:
         >>> qbnn.cost(qbnn.load("examples/edge3x3.qbnn")).marked
         30
     """
@@ -118,7 +118,7 @@ def cost(model: Model | Task | Circuit | Any, **options: Unpack[CompileOptions])
 class CompiledProgram(CircuitMethods):
     """What `compile` returns. Every method describes the same circuit.
 
-    Example:
+    Examples:
         >>> program = qbnn.compile(qbnn.load("examples/neuron2.qbnn"))
         >>> program.run().weights
         '01'
@@ -174,7 +174,7 @@ class CompiledProgram(CircuitMethods):
         Returns:
             The SDK's circuit, or text. With `observables`, a pair.
 
-        Example:
+        Examples:
             >>> qbnn.compile(qbnn.load("examples/neuron2.qbnn")).to("qasm2").splitlines()[0]
             'OPENQASM 2.0;'
         """

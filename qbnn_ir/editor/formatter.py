@@ -49,7 +49,7 @@ def fmt(*files: AnyPath | Iterable[AnyPath], check: bool = False) -> Formatting:
     Returns:
         The files that `changed` and those that are `unchanged`.
 
-    Example:
+    Examples:
         >>> qbnn.fmt("examples/neuron2.qbnn", check=True).changed
         ()
     """

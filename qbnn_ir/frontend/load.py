@@ -26,7 +26,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     Raises:
         QbnnError: With every error that the file has.
 
-    Example:
+    Examples:
         >>> qbnn.load("examples/edge2x2.qbnn").task().network.weight_count
         10
     """
@@ -49,7 +49,7 @@ def loads(text: str, file: str = "<model>", folder: str | os.PathLike[str] = "."
     Returns:
         All that it declares, and its warnings.
 
-    Example:
+    Examples:
         >>> len(qbnn.loads("dataset rows { 01 -> 1 }").datasets["rows"])
         1
     """

@@ -107,7 +107,7 @@ class CircuitClassifier(ClassifierMixin, _CircuitEstimator):  # type: ignore[mis
         params_: Its parameters, for `save_params` or a compiled program.
         classes_: The labels, in the order of the observables.
 
-    Example:
+    Examples:
         >>> from sklearn.datasets import load_iris
         >>> X, y = load_iris(return_X_y=True)
         >>> qbnn.CircuitClassifier(steps=200).fit(X, y).score(X, y) > 0.9
@@ -158,7 +158,7 @@ class CircuitRegressor(RegressorMixin, _CircuitEstimator):  # type: ignore[misc]
         circuit_: The circuit that was trained.
         params_: Its parameters, for `save_params` or a compiled program.
 
-    Example:
+    Examples:
         >>> X = np.linspace(-1, 1, 60)[:, None]
         >>> y = 100 + 30 * np.sin(2 * X[:, 0])
         >>> qbnn.CircuitRegressor(steps=200).fit(X, y).score(X, y) > 0.99

@@ -35,7 +35,7 @@ def jax_function(
         `f(X, params)`, from shape (..., inputs) to (..., observables), or to (...) with one
         observable. `params` maps each parameter's name to an array.
 
-    Example:
+    Examples:
         >>> import jax
         >>> f = qbnn.jax_function(qbnn.load("examples/wave.qbnn"))
         >>> round(float(jax.grad(f)(0.0, qbnn.load_params("examples/wave.json"))), 4)

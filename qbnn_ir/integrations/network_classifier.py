@@ -51,7 +51,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         task_: The network and its binarised rows, to pass to `qbnn.compile` or `qbnn.check`.
         training_: What `qbnn.train` reported.
 
-    Example:
+    Examples:
         >>> X, y = np.arange(12).reshape(-1, 1), ["low"] * 6 + ["high"] * 6
         >>> qbnn.NetworkClassifier(max_weights=6).fit(X, y).predict([[1], [10]]).tolist()
         ['low', 'high']

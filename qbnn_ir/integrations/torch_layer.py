@@ -38,7 +38,7 @@ def torch_layer(
     Returns:
         A module from shape (..., inputs) to (..., observables), or to (...) with one observable.
 
-    Example:
+    Examples:
         >>> import torch
         >>> layer = qbnn.torch_layer(qbnn.load("examples/wave.qbnn"))
         >>> layer(torch.zeros(5, 1)).sum().backward()

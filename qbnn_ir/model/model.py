@@ -19,7 +19,7 @@ T = TypeVar("T")
 class Model:
     """What `load` returns: each kind of declaration by name, and the file's warnings.
 
-    Example:
+    Examples:
         >>> qbnn.load("examples/edge3x3.qbnn").task().network.weight_count
         12
     """

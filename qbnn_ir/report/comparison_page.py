@@ -68,7 +68,7 @@ def comparison_page(comparison: Comparison) -> str:
     Returns:
         The text of a page that loads no other file.
 
-    Example:
+    Examples:
         >>> comparison = qbnn.compare(qbnn.load("examples/wave.qbnn"), compilers=["qbnn"])
         >>> "Cheapest: qbnn" in qbnn.comparison_page(comparison)
         True
@@ -102,7 +102,7 @@ def plot_comparison(
     Returns:
         The Matplotlib figure.
 
-    Example:
+    Examples:
         >>> comparison = qbnn.compare(qbnn.load("examples/wave.qbnn"), compilers=["qbnn"])
         >>> qbnn.plot_comparison(comparison).axes[0].get_title("left")
         'CX'

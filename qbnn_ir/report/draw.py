@@ -41,7 +41,7 @@ def draw(
     Returns:
         A Matplotlib figure.
 
-    Example:
+    Examples:
         >>> figure = qbnn.draw(qbnn.load("examples/neuron2.qbnn"), view="circuit")
     """
     settings = Options.of(**options)

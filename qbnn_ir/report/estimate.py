@@ -34,7 +34,7 @@ def plot_estimate(
     Returns:
         The Matplotlib figure.
 
-    Example:
+    Examples:
         >>> figure = qbnn.plot_estimate(qbnn.estimate("examples/neuron2.qbnn"))
         >>> figure.axes[0].get_xlabel()
         'physical qubits'

@@ -23,7 +23,7 @@ def plot_fit(result: FitResult, path: OptionalPath = None) -> Picture:
     Returns:
         The Matplotlib figure. For classes it counts the rows by their true and predicted class.
 
-    Example:
+    Examples:
         >>> figure = qbnn.plot_fit(qbnn.fit(qbnn.load("examples/wave.qbnn"), steps=5))
         >>> figure.axes[1].get_ylabel()
         'mean squared error'

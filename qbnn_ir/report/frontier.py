@@ -17,7 +17,7 @@ def plot_frontier(frontier: Frontier, path: OptionalPath = None) -> Picture:
     Returns:
         A Matplotlib figure.
 
-    Example:
+    Examples:
         >>> figure = qbnn.plot_frontier(qbnn.frontier(qbnn.load("examples/neuron2.qbnn")))
     """
     figure = new_figure()

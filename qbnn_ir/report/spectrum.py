@@ -32,7 +32,7 @@ def plot_spectrum(analysis: Analysis, path: OptionalPath = None) -> Picture:
     Returns:
         The Matplotlib figure.
 
-    Example:
+    Examples:
         >>> analysis = qbnn.analyze("examples/encoding_weights.qbnn", name="fixed")
         >>> qbnn.plot_spectrum(analysis).axes[0].get_xlabel()
         'angular frequency'

@@ -46,7 +46,7 @@ class QbnnError(Exception):
     Attributes:
         diagnostics: Each message, with its place in a file and any advice.
 
-    Example:
+    Examples:
         >>> try:
         ...     qbnn.loads("train missing on nothing")
         ... except qbnn.QbnnError as problem:

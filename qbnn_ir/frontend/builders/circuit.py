@@ -41,7 +41,7 @@ class CircuitBuilder:
         name: The circuit's name.
         span: Where a model file declares it.
 
-    Example:
+    Examples:
         >>> builder = qbnn.CircuitBuilder("turn")
         >>> q, x, a = builder.qubits("q", 1), builder.input("x"), builder.param("a", start=2)
         >>> builder.gate("ry", q[0], angle=a * x)

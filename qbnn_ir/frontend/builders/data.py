@@ -43,7 +43,7 @@ def dataset(
     Returns:
         The rows. `schema.inputs` says what each input bit means.
 
-    Example:
+    Examples:
         >>> rows = qbnn.dataset([[150], [160], [190]], ["no", "no", "yes"], threshold=170)
         >>> rows.inputs.tolist(), rows.labels.tolist()
         ([[0], [0], [1]], [[0], [0], [1]])
@@ -88,7 +88,7 @@ def samples(
     Returns:
         The rows.
 
-    Example:
+    Examples:
         >>> qbnn.samples([[0.1, 2], [0.4, 3]], ["dog", "cat"]).classes
         ('cat', 'dog')
     """

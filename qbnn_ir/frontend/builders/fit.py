@@ -50,7 +50,7 @@ def fit_job(
     Returns:
         The job.
 
-    Example:
+    Examples:
         >>> circuit = qbnn.load("examples/wave.qbnn").circuit()
         >>> qbnn.fit(qbnn.fit_job(circuit, "sin(2 * x)", (-1, 1))).loss < 1e-12
         True

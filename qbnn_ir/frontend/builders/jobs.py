@@ -48,7 +48,7 @@ def task(
     Returns:
         The job, to pass to `qbnn.compile`, `qbnn.train` or `qbnn.evaluate`.
 
-    Example:
+    Examples:
         >>> net = qbnn.NetworkBuilder()
         >>> net.output(net.neuron("y", net.input("x", 2)))
         >>> qbnn.task(net.build(), qbnn.dataset([[0, 1], [1, 1]], [1, 0])).min_correct

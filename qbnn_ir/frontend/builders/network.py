@@ -35,7 +35,7 @@ class NetworkBuilder:
         name: The network's name.
         span: Where a model file declares it.
 
-    Example:
+    Examples:
         >>> net = qbnn.NetworkBuilder("wine")
         >>> hidden = net.dense("hidden", net.input("x", 5), units=3)
         >>> net.output(net.argmax("kind", hidden, units=3, product="xnor"))

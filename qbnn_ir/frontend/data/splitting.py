@@ -32,7 +32,7 @@ def split(rows: Rows, *, test: int | float | str = "20%", seed: int = 0) -> tupl
     Returns:
         The training rows and the test rows, each in their original order.
 
-    Example:
+    Examples:
         >>> rows = qbnn.dataset(np.arange(10), [0] * 5 + [1] * 5, threshold="median")
         >>> [len(part) for part in qbnn.split(rows, test="20%")]
         [8, 2]

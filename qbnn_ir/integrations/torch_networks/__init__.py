@@ -37,7 +37,7 @@ def import_network(
     Returns:
         The network, and the present weights of its trainable layers as a weight string.
 
-    Example:
+    Examples:
         >>> import torch
         >>> layer = torch.nn.Linear(3, 2, bias=False)
         >>> layer.weight.data = torch.tensor([[1.0, 1, -1], [-1, 1, 1]])

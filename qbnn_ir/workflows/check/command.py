@@ -63,7 +63,7 @@ def check(model: Model | Task | Fit | Network | Circuit | str | os.PathLike[str]
     Returns:
         The findings. A file's errors are among them, and are not raised.
 
-    Example:
+    Examples:
         >>> qbnn.check("examples/edge2x2.qbnn").ok
         True
     """

@@ -55,7 +55,7 @@ class CircuitMethods:
         Returns:
             A number for each row, or a column for each observable if there are several.
 
-        Example:
+        Examples:
             >>> wave = qbnn.compile(qbnn.load("examples/wave.qbnn"))
             >>> wave.expectation([0.1, 0.7], "examples/wave.json").round(4)
             array([0.2955, 0.8632])
@@ -85,7 +85,7 @@ class CircuitMethods:
         Returns:
             The gradient by parameter name, and that by the inputs in the shape of X (or None).
 
-        Example:
+        Examples:
             >>> wave = qbnn.compile(qbnn.load("examples/wave.qbnn"))
             >>> by_params, by_inputs = wave.vjp([0.0], "examples/wave.json", [1.0])
             >>> by_inputs.round(6)
@@ -112,7 +112,7 @@ class CircuitMethods:
         Returns:
             The loss, and its gradient by parameter name.
 
-        Example:
+        Examples:
             >>> wave = qbnn.compile(qbnn.load("examples/wave.qbnn"))
             >>> loss, gradient = wave.loss_and_gradient([0.1, 0.2], [0.3, 0.6])
             >>> gradient["theta"].shape
@@ -131,7 +131,7 @@ class CircuitMethods:
         Returns:
             Complex amplitudes of shape (rows, 2^n). Qubit 0 is the most significant bit.
 
-        Example:
+        Examples:
             >>> qbnn.compile(qbnn.load("examples/wave.qbnn")).state([0.1, 0.2, 0.3]).shape
             (3, 4)
         """
@@ -149,7 +149,7 @@ class CircuitMethods:
         Returns:
             An array of shape (rows, 2^n). Qubit 0 is the most significant bit.
 
-        Example:
+        Examples:
             >>> qbnn.compile(qbnn.load("examples/wave.qbnn")).probabilities([0.1]).sum().round(9)
             np.float64(1.0)
         """
@@ -168,7 +168,7 @@ class CircuitMethods:
         Returns:
             An array of shape (len(A), len(B)).
 
-        Example:
+        Examples:
             >>> qbnn.compile(qbnn.load("examples/wave.qbnn")).kernel([0.1, 0.2, 0.3], [0.1]).shape
             (3, 1)
         """

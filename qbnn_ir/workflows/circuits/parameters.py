@@ -61,7 +61,7 @@ def starting_values(circuit: Circuit, seed: int | np.random.Generator = 0) -> Pa
     Returns:
         An array for each parameter, by name.
 
-    Example:
+    Examples:
         >>> qbnn.starting_values(qbnn.load("examples/wave.qbnn").circuit())["a"]
         array([1., 3.])
     """
@@ -86,7 +86,7 @@ def save_params(params: Mapping[str, ArrayLike], path: str | os.PathLike[str]) -
         params: Values by name. Those from `fit` bring their class names and scalings along.
         path: The file to write.
 
-    Example:
+    Examples:
         >>> import tempfile
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     qbnn.save_params({"a": [1, 3]}, f"{folder}/p.json")
@@ -112,7 +112,7 @@ def load_params(path: str | os.PathLike[str]) -> Params:
     Returns:
         An array for each parameter, by name.
 
-    Example:
+    Examples:
         >>> qbnn.load_params("examples/wave.json")["theta"].shape
         (2, 2)
     """

@@ -57,7 +57,7 @@ def compare(
     Returns:
         A row for each compiler on each circuit. It prints as a table, cheapest first.
 
-    Example:
+    Examples:
         >>> comparison = qbnn.compare(qbnn.load("examples/neuron2.qbnn"), compilers=["qbnn"])
         >>> [(row.source, row.proved) for row in comparison.rows]
         [('paper', True), ('textbook', True), ('qbnn', True)]

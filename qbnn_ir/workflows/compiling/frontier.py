@@ -46,7 +46,7 @@ def frontier(model: Model | Task | Any, **options: Unpack[CompileOptions]) -> Fr
     Returns:
         The best cost at each budget where the objective falls, as `points`.
 
-    Example:
+    Examples:
         >>> points = qbnn.frontier(qbnn.load("examples/edge2x2.qbnn"), max_qubits=20).points
         >>> points[0].qubits < points[-1].qubits and points[0].cx > points[-1].cx
         True

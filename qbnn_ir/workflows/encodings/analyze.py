@@ -75,7 +75,7 @@ def analyze(
         The findings for each input under `inputs`. With `joint`, also `frequencies` and
         `coefficients`.
 
-    Example:
+    Examples:
         >>> model = qbnn.load("examples/encoding_weights.qbnn")
         >>> qbnn.analyze(model, name="fixed").inputs["x"].frequencies
         (0, 1, 2)

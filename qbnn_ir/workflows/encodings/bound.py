@@ -86,7 +86,7 @@ def bound(
         A lower bound, `min_redundancy`, for gates with two eigenvalues, and the reason for it.
         With a tolerance, also the errors that each number of gates must have and can reach.
 
-    Example:
+    Examples:
         >>> qbnn.bound("cos(x)^4").min_redundancy
         2
     """

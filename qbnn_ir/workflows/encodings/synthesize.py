@@ -73,7 +73,7 @@ def synthesize(
         The circuit as `text`, with its number of encoding gates and its measured error.
         `model()` loads it, and `save(path)` writes it.
 
-    Example:
+    Examples:
         >>> qbnn.synthesize("x^3 - x").redundancy
         3
     """

@@ -56,7 +56,7 @@ def estimate(
         `tradeoff` between those two, and the `classical` times. For several, an object with one
         of those for each in `estimates`.
 
-    Example:
+    Examples:
         >>> result = qbnn.estimate("examples/edge2x2.qbnn")
         >>> result.physical_qubits > 1000 * result.logical_qubits
         True

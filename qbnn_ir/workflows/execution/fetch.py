@@ -51,7 +51,7 @@ def fetch(job: str, *, wait: bool = False, backend: str = "ibm") -> Fetched:
     Returns:
         The counts of a search, or the expectations of a circuit, once `status` is "done".
 
-    Example:
+    Examples:
         >>> qbnn.fetch("JOB_ID", wait=True).status  # doctest: +SKIP
         'done'
 

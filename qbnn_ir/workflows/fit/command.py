@@ -65,7 +65,7 @@ def fit(
     Raises:
         KeyboardInterrupt: On Ctrl-C. After the first step its `result` is the best so far.
 
-    Example:
+    Examples:
         >>> qbnn.fit(qbnn.load("examples/wave.qbnn")).loss < 1e-12
         True
     """

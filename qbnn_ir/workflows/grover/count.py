@@ -64,7 +64,7 @@ def count(
     Raises:
         QbnnError: If there is no exact method and the estimate cannot be trusted.
 
-    Example:
+    Examples:
         >>> qbnn.count(qbnn.load("examples/edge3x3.qbnn")).marked
         30
     """

@@ -69,7 +69,7 @@ def train(
     Raises:
         KeyboardInterrupt: On Ctrl-C, with the best so far in its `result`.
 
-    Example:
+    Examples:
         >>> result = qbnn.train(qbnn.load("examples/edge3x3.qbnn"))
         >>> result.correct, result.classical.correct
         (16, 16)

@@ -53,7 +53,7 @@ def import_circuit(
     Returns:
         A model with one circuit.
 
-    Example:
+    Examples:
         >>> text = "input float x; input float w; qubit[2] q; ry(w * x) q[0]; cx q[0], q[1];"
         >>> model = qbnn.import_circuit(text, inputs=["x"], observables=["IZ"])
         >>> qbnn.compile(model).expectation([[0.5]], {"w": 2.0}).round(4)

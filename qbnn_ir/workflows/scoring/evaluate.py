@@ -142,7 +142,7 @@ def evaluate(
         For a network, its accuracy and each class's confusion matrix, precision and recall. For a
         circuit, its loss, and its accuracy or R squared.
 
-    Example:
+    Examples:
         >>> qbnn.evaluate(qbnn.load("examples/edge3x3.qbnn"), "111_000_111_000").accuracy
         1.0
     """
@@ -180,7 +180,7 @@ def export_weights(
         has `LAYER.bias` in place of thresholds. The file also records each layer's product and
         kernel shape.
 
-    Example:
+    Examples:
         >>> model = qbnn.load("examples/edge2x2.qbnn")
         >>> qbnn.export_weights(model, "0101_1010_00")["hidden"].tolist()
         [[0, 1, 0, 1], [1, 0, 1, 0]]

@@ -107,7 +107,7 @@ def predict(
     Returns:
         `predictions`, with an answer for each row in order, and `labels` if the rows have any.
 
-    Example:
+    Examples:
         >>> model = qbnn.load("examples/edge2x2.qbnn")
         >>> qbnn.predict(model, "0101_1010_00", on=[[1, 0, 1, 0], [1, 1, 1, 1]]).predictions
         [1, 0]

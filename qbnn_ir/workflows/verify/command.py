@@ -71,7 +71,7 @@ def verify(
         A verdict. `ok` is True, False, or None for undecided, and `proved` says whether every
         string was covered. A fault comes with a `counterexample`.
 
-    Example:
+    Examples:
         >>> verdict = qbnn.verify(qbnn.load("examples/deep4431.qbnn"), part="oracle")
         >>> verdict.proved, verdict.checked == 2**31
         (True, True)
