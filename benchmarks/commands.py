@@ -48,6 +48,7 @@ def commands(waves):
     network = {
         "check": (),
         "cost": (),
+        "cost --search staged": (),
         "cost --explain": (),
         "cost --frontier": (),
         "cost --objective depth": (),
@@ -57,7 +58,11 @@ def commands(waves):
         },
         "run": (),
         "verify": (),
+        "count": (),
+        "estimate": (),
         "train": (),
+        "predict": ("--weights", WEIGHTS),
+        "fmt": (),
         "evaluate": ("--weights", WEIGHTS),
         "draw": ("-o", "out.svg"),
         "draw --view circuit": ("-o", "out.png"),
@@ -94,10 +99,14 @@ def calls(waves):
         "graph": search.graph,
         **{f"to({t})": lambda t=t: search.to(t) for t in ("qasm2", "qiskit", "cirq", "tket")},
         "verify": lambda: qbnn.verify(network),
+        "count": lambda: qbnn.count(network),
+        "predict": lambda: qbnn.predict(network, WEIGHTS),
         "train": lambda: qbnn.train(network),
         "evaluate": lambda: qbnn.evaluate(network, WEIGHTS),
         "expectation": lambda: layered.expectation(X, params),
         "loss_and_gradient": lambda: layered.loss_and_gradient(X, X[:, 0], params),
+        "vjp": lambda: layered.vjp(X, params, X[:, 0]),
+        "kernel": lambda: layered.kernel(X, X, params),
         "fit": lambda: qbnn.fit(circuit),
         "analyze": lambda: qbnn.analyze(circuit),
         "bound": lambda: qbnn.bound(waves),
@@ -139,7 +148,7 @@ def start_up():
         seconds = timed(*QBNN, *arguments, repeat=5)[0]
         rows.append((arguments[0], seconds, cirq, round(seconds / cirq, 2), most))
     print(text_table(("edge3x3", "s", "import cirq s", "share", "at most"), rows), end="\n\n")
-    print(f"qbnn compare edge3x3: {timed(*QBNN, 'compare', edge)[0]} s (target about 60)\n")
+    print(f"qbnn compare edge3x3: {timed(*QBNN, 'compare', edge)[0]} s (target 60)\n")
 
 
 def main():
