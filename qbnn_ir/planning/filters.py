@@ -55,14 +55,14 @@ class FilterSource:
 
     def offer(self) -> Filter | None:
         """The next filter, or None when the full oracle would cost little more."""
-        small, rows = _SMALL_FILTERS, len(self.sample.rows)
-        if len(self._accepted) < small and rows and (found := self._small()):
+        rows = len(self.sample.rows)
+        if len(self._accepted) < _SMALL_FILTERS and rows and (found := self._small()):
             return found
         sizes = [len(earlier.members) for earlier in self._accepted]
         used = self._used()
         size = min(max(len(used), int(_GROWTH * max(sizes, default=2))), rows)
         is_needless = size <= max(sizes, default=0) or 3 * size > 2 * len(self.task.dataset)
-        if is_needless or len(self._accepted) >= small + _LARGE_FILTERS:
+        if is_needless or len(self._accepted) >= _SMALL_FILTERS + _LARGE_FILTERS:
             return None
         members = self._greedy(size, used, _NOISY_FADE if self._risks.any() else _FADE)
         return self._filter(members, self._allowance(members, _LARGE_SURVIVAL))

@@ -92,7 +92,7 @@ def fit(
             )
         except Interrupted as stop:
             result, plot = stop.result, None
-            output = spare_path(output) if output and not is_stream(output) else output
+            output = output and spare_path(output)
     if output:
         qbnn.save_params(result.params, output)
         say(f"wrote {output}")

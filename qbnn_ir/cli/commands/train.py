@@ -53,7 +53,7 @@ def train(
         )
     except Interrupted as stop:
         result = stop.result
-        export = spare_path(export) if export and not is_stream(export) else export
+        export = export and spare_path(export)
     try:
         if export and result.weights is not None:
             qbnn.export_weights(model, result.weights, export, name=options["name"])

@@ -105,8 +105,8 @@ def _shares(places: Mapping[Place, Counts], key: Callable[[Place], Key]) -> list
 
 def _steps(final: Compilation) -> list[tuple[str, Program | None]]:
     """A step that leaves blocks is counted as those blocks would be lowered."""
-    steps: list[tuple[str, Program | None]] = []
-    steps += [(name, final.to_gates(p) if _has_blocks(p) else p) for name, p in final.history]
+    steps: list[tuple[str, Program | None]]
+    steps = [(name, final.to_gates(p) if _has_blocks(p) else p) for name, p in final.history]
     on_paper = _paper_passes(final) if SYNTHESIS not in final.passes else []
     if on_paper:
         paper = [_other(final, on_paper[:done], "native") for done in range(len(on_paper))]
